@@ -33,6 +33,8 @@ _SAMPLE_ROWS = 100
 _SAMPLE_CHARACTERS = 2**21
 # The first wins a tie: in "a;0,5" the comma is the decimal mark.
 _SEPARATORS = "\t;,|"
+# ASCII's white space, and the quote inside which a value may end in a line break.
+_PADDING = ' \t\v\f\x1c\x1d\x1e\x1f"'
 
 
 def read_table(path: Path, expect: Collection[str] = (), *, headless: bool = False) -> pd.DataFrame:
@@ -122,6 +124,14 @@ def _read_delimited(path: Path, expected: set[str], headless: bool) -> pd.DataFr
     if body and all(len(row) == len(header) + 1 and not row[-1] for row in body):
         header = [*header, ""]
     _check_shape(path, text.count("\n"), len(header))
+    cells = _split_rows(path, text, separator, len(header), start).loc[start + 1 :]
+    # Most large files hold nothing that could pad a value, and trimming costs as much as parsing.
+    padded = not text.isascii() or any(mark in text for mark in _PADDING if mark != separator)
+    return _name_columns(path, cells.apply(texts) if padded else cells, header)
+
+
+def _split_rows(path: Path, text: str, separator: str, width: int, start: int) -> pd.DataFrame:
+    """Every row of `width` values, by its number. Others may be blank, or stand above `start`."""
     skipped: list[int] = []
     problems: list[str] = []
 
@@ -130,31 +140,38 @@ def _read_delimited(path: Path, expected: set[str], headless: bool) -> pd.DataFr
         if row.number > start and row.text.strip(f' \t"{separator}'):
             problems.append(
                 f"{path}, row {row.number}: {row.actual_columns} values where the table has "
-                f"{len(header)} columns, separated by {separator!r}: {quoted(row.text)}. "
+                f"{width} columns, separated by {separator!r}: {quoted(row.text)}. "
                 "Quote values that hold the separator, and remove notes."
             )
         return "error" if len(problems) >= 5 else "skip"
 
-    names = [str(position) for position in range(len(header))]
-    try:
-        cells = pyarrow.csv.read_csv(
+    names = [str(position) for position in range(width)]
+
+    def parse(*, threads: bool) -> pa.Table:
+        return pyarrow.csv.read_csv(
             pa.BufferReader(text.encode()),
-            # One thread, or Arrow cannot number the ragged rows.
-            pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=2**24),
+            pyarrow.csv.ReadOptions(column_names=names, use_threads=threads, block_size=2**22),
             pyarrow.csv.ParseOptions(
                 delimiter=separator,
                 newlines_in_values='"' in text,
                 ignore_empty_lines=False,
-                invalid_row_handler=on_ragged,
+                invalid_row_handler=None if threads else on_ragged,
             ),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
-        ).to_pandas()
+        )
+
+    try:
+        try:
+            table = parse(threads=True)
+        except pa.ArrowInvalid:
+            # Arrow can number ragged rows only on one thread.
+            table = parse(threads=False)
     except pa.ArrowException as error:
         raise InputError(*problems or [f"{path}: cannot read the table ({error})."]) from None
     refuse(problems)
+    cells: pd.DataFrame = table.to_pandas()
     rows = np.arange(1, len(cells) + len(skipped) + 1)
-    cells.index = np.delete(rows, np.array(skipped, dtype=int) - 1)
-    return _name_columns(path, cells.loc[start + 1 :].apply(texts), header)
+    return cells.set_axis(np.delete(rows, np.array(skipped, dtype=int) - 1))
 
 
 def _find_separator(path: Path, sample: str) -> tuple[str, list[list[str]]]:

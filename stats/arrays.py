@@ -1,11 +1,20 @@
 """Array types, and small operations that the statistics share."""
 
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Bools = NDArray[np.bool_]
+Part = TypeVar("Part")
+Done = TypeVar("Done")
+
+# On fewer rows, threads mostly wait for the interpreter's lock.
+_THREADED_ROWS = 50_000
 
 
 def ratio(numerator: ArrayLike, denominator: ArrayLike, otherwise: float = np.nan) -> Floats:
@@ -34,6 +43,15 @@ def compress(keys: Ints, size: int) -> tuple[Ints, Ints]:
     position = np.empty(size, dtype=np.intp)
     position[distinct] = np.arange(len(distinct))
     return distinct, position[keys]
+
+
+def in_pairs(work: Callable[[Part], Done], parts: Iterable[Part], rows: int) -> Iterator[Done]:
+    """`map`, two at a time if each part has many rows. More at once would cost too much memory."""
+    if rows < _THREADED_ROWS:
+        yield from map(work, parts)
+        return
+    with ThreadPoolExecutor(2) as threads:
+        yield from threads.map(work, parts)
 
 
 def lookup(first: Ints, second: Ints) -> Ints:

@@ -8,9 +8,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from earbench.stats.arrays import Bools, Floats, Ints
+from earbench.stats.arrays import Bools, Floats, Ints, in_pairs
 from earbench.stats.partition import Partition, Strata
 
 PROBABILITY_TOLERANCE = 1e-3
@@ -27,11 +26,11 @@ class Truth:
 
 
 class Ranking(NamedTuple):
-    """Rows in rising order of score, with ranks that ties share."""
+    """Rows in rising order of one class's score, and where that class's own rows stand in it."""
 
     rows: Ints
-    ranks: NDArray[np.int32]
-    is_target: Bools
+    targets: Ints
+    ties: Ints  # two rows: where each target's run of equal scores starts, and where it ends
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,16 +71,17 @@ class Outcomes:
         return {positive: own if same_sum else own - other}
 
     @cached_property
-    def rankings(self) -> dict[int, Ranking]:
+    def rankings(self) -> list[Ranking]:
         """The rows sorted by each class's evidence, once for all breakdowns."""
-        found = {}
-        for target, values in self.evidence.items():
-            rows = np.argsort(values)
-            ordered = values[rows]
-            steps = np.concatenate([[False], ordered[1:] != ordered[:-1]])
-            is_target = self.truth.labels[rows] == target
-            found[target] = Ranking(rows, np.cumsum(steps, dtype=np.int32), is_target)
-        return found
+        return list(in_pairs(self._rank, self.evidence, len(self.decisions)))
+
+    def _rank(self, target: int) -> Ranking:
+        values = np.ascontiguousarray(self.evidence[target])
+        rows, ordered = np.argsort(values), np.sort(values)
+        targets = np.flatnonzero((self.truth.labels == target)[rows])
+        own = ordered[targets]
+        ties = np.array([ordered.searchsorted(own), ordered.searchsorted(own, "right")])
+        return Ranking(rows, targets, ties)
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,6 +30,11 @@ class Partition:
         return self.unit_cell[self.row_unit]
 
     @cached_property
+    def narrow_row_unit(self) -> Ints:
+        """`row_unit` in the fewest bytes, so that random reads of it stay in the cache."""
+        return self.row_unit.astype(np.min_scalar_type(len(self.unit_cell)))
+
+    @cached_property
     def count(self) -> Floats:
         """The tally of rows."""
         return self.tally(np.bincount(self.row_unit, minlength=len(self.unit_cell)))

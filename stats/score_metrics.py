@@ -4,9 +4,11 @@ Each takes a layout and one run's outcomes, and returns a tally that is NaN wher
 undefined. AUC compares pairs within a fold only, since folds' scores come from different models.
 """
 
+from functools import partial
+
 import numpy as np
 
-from earbench.stats.arrays import Floats, Ints, ratio, sums
+from earbench.stats.arrays import Floats, Ints, in_pairs, ratio, sums
 from earbench.stats.outcomes import Layout, Outcomes, Ranking
 from earbench.stats.partition import Strata
 
@@ -35,10 +37,9 @@ def roc_auc(layout: Layout, outcomes: Outcomes) -> Floats:
     """
     strata = layout.by_fold
     total, defined = np.zeros((2, len(layout.cells.count)))
-    for target, ranking in outcomes.rankings.items():
-        targets = strata.sum(outcomes.truth.labels == target)
-        pairs = strata.pool(targets * (strata.count - targets))
-        total += ratio(strata.pool(_wins(strata, ranking, targets)), pairs, otherwise=0)
+    for tallies in in_pairs(partial(_wins, strata), outcomes.rankings, len(strata.row_unit)):
+        wins, pairs = map(strata.pool, tallies)
+        total += ratio(wins, pairs, otherwise=0)
         defined += pairs > 0
     return ratio(total, defined)
 
@@ -50,37 +51,50 @@ def _probabilities(outcomes: Outcomes) -> tuple[Floats, Floats]:
     return probabilities, probabilities[np.arange(len(labels)), labels]
 
 
-def _wins(strata: Strata, ranking: Ranking, targets: Floats) -> Floats:
-    """The tally of pairs in which the target's row outranks the other's."""
-    units = strata.row_unit[ranking.rows]
-    lost = _unit_wins(strata.unit_cell, units, ranking)
+def _wins(strata: Strata, ranking: Ranking) -> tuple[Floats, Floats]:
+    """The tallies of pairs in which the target's row outranks the other's, and of all pairs."""
+    units = strata.narrow_row_unit[ranking.rows]
+    target_units = units[ranking.targets]
+    held = np.bincount(target_units, minlength=len(strata.unit_cell))
+    targets = strata.tally(held)
+    lost = _unit_wins(strata.unit_cell, units, np.arange(len(units)), target_units, ranking.ties)
     # Each pair is seen from both of its rows, so a cell's total is half of the sum.
     totals = strata.per_cell(lost) / 2
-    held = strata.shares(targets)
     mixed = (held > 0) & (held < strata.shares(strata.count))
     if mixed.any():
         # A pair inside one unit leaves with it only once.
-        kept = mixed[units]
-        inside = Ranking(ranking.rows[kept], ranking.ranks[kept], ranking.is_target[kept])
-        lost -= _unit_wins(np.arange(len(lost)), units[kept], inside) / 2
-    return np.concatenate([totals, totals[strata.unit_cell] - lost])
+        places, kept = np.flatnonzero(mixed[units]), mixed[target_units]
+        alone = np.arange(len(lost))
+        lost -= _unit_wins(alone, units, places, target_units[kept], ranking.ties[:, kept]) / 2
+    wins = np.concatenate([totals, totals[strata.unit_cell] - lost])
+    return wins, targets * (strata.count - targets)
 
 
-def _unit_wins(unit_group: Ints, units: Ints, ranking: Ranking) -> Floats:
-    """The winning pairs that each unit's rows are part of, pairing rows of one group."""
-    # NumPy's stable sort is a radix sort for small integers.
-    groups = unit_group.astype(np.min_scalar_type(unit_group.max()))[units]
-    order = np.argsort(groups, kind="stable")
-    groups, ranks, is_target = groups[order], ranking.ranks[order], ranking.is_target[order]
-    new_group = np.concatenate([[True], groups[1:] != groups[:-1]])
-    new_tie = new_group | np.concatenate([[True], ranks[1:] != ranks[:-1]])
-    starts, tie = np.flatnonzero(new_tie), np.cumsum(new_tie) - 1
-    targets = sums(tie, is_target)
-    others = np.diff(starts, append=len(tie)) - targets
-    firsts = np.flatnonzero(new_group[starts])
-    sizes = np.diff(firsts, append=len(starts))
-    # Within a group, a target beats the others below it; tied rows count half.
-    others_through, targets_through = np.cumsum(others), np.cumsum(targets)
-    below = others_through - others / 2 - np.repeat((others_through - others)[firsts], sizes)
-    above = np.repeat(targets_through[firsts + sizes - 1], sizes) - targets_through + targets / 2
-    return sums(units[order], np.where(is_target, below[tie], above[tie]), len(unit_group))
+def _unit_wins(unit_group: Ints, units: Ints, places: Ints, targets: Ints, ties: Ints) -> Floats:
+    """The winning pairs that each unit's rows are part of, pairing rows of one group.
+
+    `units` follows the ranking, and `places` picks the rows that take part. `targets` holds the
+    unit of each target among them.
+    """
+    # A key is a group in its high bits and a place in its low ones, so sorting ranks each group.
+    shift, size = len(units).bit_length(), int(unit_group.max()) + 1
+    kind = np.uint32 if size << shift < 2**32 else np.int64
+    bases = (unit_group << shift).astype(kind)
+    keys = bases[units if len(places) == len(units) else units[places]]
+    keys |= places.astype(kind)
+    keys.sort()
+    # Searching in rising order is several times faster.
+    sought = bases[targets] | ties.astype(kind)
+    order = np.argsort(sought[0])
+    (low, high), targets = keys.searchsorted(sought.take(order, axis=1)), targets[order]
+    groups = unit_group[targets]
+    counts = np.bincount(groups, minlength=size)
+    starts = keys.searchsorted(np.arange(size, dtype=kind) << shift)
+    # Every row is beaten by the targets above it in its group, and by half of those tied with it.
+    steps = np.concatenate([counts, np.full(2 * len(targets), -0.5)])
+    above = sums(np.concatenate([starts, low, high]), steps, len(keys) + 1)
+    np.cumsum(above, out=above)
+    keys &= (1 << shift) - 1
+    # A target beats the rows below it, less the targets among them: all but those above it.
+    below = (low + high) / 2 - (starts + counts)[groups]
+    return sums(units[keys], above[:-1], len(unit_group)) + sums(targets, below, len(unit_group))

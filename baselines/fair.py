@@ -8,9 +8,9 @@ import warnings
 from typing import Self
 
 import numpy as np
-import pandas as pd
 from fairlearn.reductions import EqualizedOdds, ExponentiatedGradient
 from sklearn.linear_model import LogisticRegression
+lazy import pandas as pd
 
 from earbench.baselines.voice import standardised
 from earbench.harness.context import Context

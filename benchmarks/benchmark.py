@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
+lazy import pandas as pd
+lazy import pyarrow as pa
+lazy import pyarrow.compute as pc
 
 from earbench.benchmarks import checks, keys, leaks, views
 from earbench.benchmarks.classes import class_codes, find_classes, find_positive

@@ -1,21 +1,16 @@
 """Faults in a benchmark's data that would make its scores wrong."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
+lazy import pandas as pd
 
 from earbench.benchmarks import leaks
 from earbench.benchmarks.folds import Fold
 from earbench.loaders.columns import Levels, texts
 from earbench.loaders.errors import counted, examples, quoted
 from earbench.stats.arrays import Ints
-
-if TYPE_CHECKING:
-    from earbench.benchmarks.benchmark import Benchmark
+lazy from earbench.benchmarks.benchmark import Benchmark
 
 _FOLDS_NAMED = 3
 

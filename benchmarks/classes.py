@@ -3,7 +3,7 @@
 import re
 
 import numpy as np
-import pandas as pd
+lazy import pandas as pd
 
 from earbench.loaders.columns import folded, levels, texts
 from earbench.loaders.errors import InputError, counted, examples, quoted, refuse, suggestion

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
-from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import track
@@ -12,7 +11,6 @@ from earbench.benchmarks.schema import Inputs
 from earbench.loaders.columns import folded
 
 File = tuple[str, bytes | str]  # a relative path and its content
-Item = TypeVar("Item")
 
 
 class Layout:
@@ -47,7 +45,7 @@ class Layout:
         return inputs
 
 
-def with_progress(items: Sequence[Item], description: str) -> Iterable[Item]:
+def with_progress[Item](items: Sequence[Item], description: str) -> Iterable[Item]:
     """`items`, with a progress bar on a terminal."""
     console = Console(stderr=True)
     return track(items, description, console=console, disable=not console.is_terminal)

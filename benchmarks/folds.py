@@ -1,13 +1,11 @@
 """Train/test splits by cluster, and the view of one that a training loop uses."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
+lazy import pandas as pd
 
 from earbench.benchmarks.schema import Folds, KFold, Shuffle
 from earbench.loaders.columns import folded, levels
@@ -15,6 +13,7 @@ from earbench.loaders.errors import InputError, examples, quoted
 from earbench.stats.arrays import Ints
 
 Split = tuple[Ints, Ints]
+type View = Callable[[Ints, bool], pd.DataFrame]
 
 MAX_FOLD_ROWS = 200_000_000  # items times folds
 
@@ -26,7 +25,7 @@ class Fold:
     train_rows: Ints
     test_rows: Ints
     _clusters: Ints = field(repr=False)
-    _view: Callable[[Ints, bool], pd.DataFrame] = field(repr=False)
+    _view: View = field(repr=False)
 
     def __iter__(self) -> Iterator[Ints]:
         return iter((self.train_rows, self.test_rows))

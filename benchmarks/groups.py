@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import pairwise
 
 import numpy as np
-import pandas as pd
+lazy import pandas as pd
 
 from earbench.benchmarks.schema import Grouping
 from earbench.loaders.columns import Levels, folded, levels, numbers, texts

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
+lazy import pandas as pd
 
 from earbench.loaders.columns import Levels, folded, levels, numbers
 from earbench.loaders.errors import InputError
@@ -119,7 +119,7 @@ class Column:
         first = self.values.head(20).astype("str")
         return bool(first.str.strip().str.contains(r"(?i)\.(?:wav|wave|flac)$").all())
 
-    def determines(self, other: "Column") -> bool:
+    def determines(self, other: Column) -> bool:
         """Whether each of its values goes with one value of `other`."""
         return determines(self.levels.codes, other.levels.codes)
 

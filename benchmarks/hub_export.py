@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
 from msgspec.structs import replace
+lazy import pandas as pd
+lazy import pyarrow as pa
+lazy from datasets import Audio, ClassLabel, Features
+lazy from pyarrow.parquet import write_table
 
 from earbench.benchmarks.benchmark import Benchmark
 from earbench.benchmarks.exports import File, Layout, with_progress
@@ -89,9 +91,6 @@ def hub_splits(benchmark: Benchmark) -> dict[str, Ints]:
 def hub_files(benchmark: Benchmark) -> Iterator[File]:
     """The shards, and the publisher's licence text where there is one."""
     require_extra("hub", "datasets")
-    from datasets import Audio, ClassLabel, Features
-    from pyarrow.parquet import write_table
-
     layout, table = Layout(benchmark), _table(benchmark)
     features = Features.from_arrow_schema(table.schema)
     features[layout.label] = ClassLabel(names=list(benchmark.classes))

@@ -9,10 +9,10 @@ import re
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
-import pyarrow.csv
 from msgspec.structs import asdict, replace
+lazy import pandas as pd
+lazy import pyarrow as pa
+lazy import pyarrow.csv
 
 from earbench.benchmarks.benchmark import Benchmark
 from earbench.benchmarks.exports import File, Layout, with_progress
@@ -20,6 +20,8 @@ from earbench.benchmarks.schema import Folds, Inputs, Spec
 from earbench.loaders.columns import texts
 from earbench.loaders.errors import InputError, counted, require_extra
 from earbench.loaders.sources import Source, publication
+lazy from earbench.loaders.conditions import Perturbation
+lazy from earbench.loaders.plain_audio import perturbed_wav, plain_wav
 
 ITEMS = "items.csv"
 
@@ -95,9 +97,6 @@ def participants_files(benchmark: Benchmark, table: pd.DataFrame) -> Iterator[Fi
     if not benchmark.spec.inputs.audio:
         return
     require_extra("audio", "soundfile", "soxr")
-    from earbench.loaders.conditions import Perturbation
-    from earbench.loaders.plain_audio import perturbed_wav, plain_wav
-
     paths, tested = benchmark.audio_paths(), set(benchmark.test_rows.tolist())
     folders = condition_folders(benchmark.spec)
     aliases = table[Layout(benchmark).id]

@@ -9,14 +9,14 @@ from earbench.loaders import uvfp
 from earbench.loaders.errors import InputError, counted, examples, refuse, require_extra
 from earbench.loaders.publications import Publication
 from earbench.loaders.sources import publication
+lazy from earbench.loaders.audio import check_audio
+lazy from earbench.loaders.download import fetch
 
 _SHOWN = 20
 
 
 def get_files(benchmark: Benchmark, *, audio: bool) -> None:
     """Download what loading the benchmark did not: the rest of the metadata, and the audio."""
-    from earbench.loaders.download import fetch
-
     if published := publication(benchmark.spec.data):
         published.require([file.name for file in published.metadata if not file.is_archive])
     if not audio:
@@ -85,8 +85,6 @@ def _check_room(published: Publication) -> None:
 def _read_recordings(benchmark: Benchmark) -> int:
     check_recordings_present(benchmark)
     require_extra("audio", "soundfile", "soxr")
-    from earbench.loaders.audio import check_audio
-
     problems: list[str] = []
     for path in with_progress(benchmark.audio_paths(), "Recordings"):
         try:

@@ -1,18 +1,15 @@
 """A benchmark as pandas and Hugging Face data."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
+lazy import pandas as pd
+lazy import pyarrow as pa
+lazy from datasets import Audio, ClassLabel, Dataset, DatasetDict
 
 from earbench.loaders.errors import InputError, require_extra
 from earbench.stats.arrays import Ints
-
-if TYPE_CHECKING:
-    from earbench.benchmarks.benchmark import Benchmark
+lazy from earbench.benchmarks.benchmark import Benchmark
 
 
 def fold_frame(benchmark: Benchmark, rows: Ints, labelled: bool) -> pd.DataFrame:
@@ -46,8 +43,6 @@ def whole_frame(benchmark: Benchmark) -> pd.DataFrame:
 def dataset_dict(benchmark: Benchmark, fold: int) -> Any:
     """One fold as a `DatasetDict`. Audio stays undecoded, which needs no codec library."""
     require_extra("hub", "datasets")
-    from datasets import Audio, ClassLabel, Dataset, DatasetDict
-
     if not 0 <= fold < len(benchmark.folds):
         raise InputError(f"{benchmark.name} has folds 0 to {len(benchmark.folds) - 1}, not {fold}.")
     frame = whole_frame(benchmark).assign(label=benchmark.truth)

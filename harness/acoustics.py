@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-import pandas as pd
+lazy import pandas as pd
 
 from earbench.harness.runner import Runner, Task
 from earbench.harness.versions import distribution_versions

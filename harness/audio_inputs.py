@@ -17,6 +17,10 @@ from earbench.loaders.conditions import Perturbation
 from earbench.loaders.errors import InputError, counted, require_extra
 from earbench.loaders.recordings import READERS, Recordings
 from earbench.stats.arrays import Ints
+lazy from earbench.harness.acoustics import feature_tables
+lazy from earbench.harness.networks import as_estimator, choose_device, mel_settings
+lazy from earbench.loaders.acoustics import OTHER_FEATURES, egemaps_names
+lazy from earbench.loaders.encoders import encoder_revision
 
 _NETWORK_LIBRARIES = ("safetensors", "torch", "torchaudio")
 
@@ -74,14 +78,10 @@ def _recording_inputs(
     benchmark: Benchmark, options: AudioOptions, device: str | None, runner: Runner
 ) -> Inputs:
     require_extra("audio", *_NETWORK_LIBRARIES)
-    from earbench.harness.networks import as_estimator, choose_device, mel_settings
-
     device = choose_device(device, here=not runner.scheduler)
     versions = distribution_versions(READERS + _NETWORK_LIBRARIES)
     if options.encoder:
         require_extra("encoder", "transformers")
-        from earbench.loaders.encoders import encoder_revision
-
         versions["encoder"] = encoder_revision(options.encoder)
     audio = _Audio(benchmark, options.rate)
     trained = np.unique(np.concatenate([fold.train_rows for fold in benchmark.folds]))
@@ -107,9 +107,6 @@ def _feature_inputs(
     runner: Runner,
 ) -> Inputs:
     require_extra("opensmile", "opensmile")
-    from earbench.harness.acoustics import feature_tables
-    from earbench.loaders.acoustics import OTHER_FEATURES, egemaps_names
-
     egemaps = egemaps_names(options.feature_set)
     source = "The features of a recording"
     chosen = [find_column(name, egemaps + OTHER_FEATURES, source) for name in names or egemaps]

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations
-from typing import TypeVar
 
 import msgspec
 import numpy as np
+lazy from scipy.stats import kruskal
 
 from earbench.harness.cells import optional
 from earbench.harness.comparison import (
@@ -27,7 +27,6 @@ from earbench.stats.metrics import METRICS
 MAX_ENTRIES = 100
 
 Table = dict[GroupKey, list[Standing]]
-Test = TypeVar("Test", Difference, Contrast)
 
 
 def compare_results(results: Sequence[Result], contrast: str | None = None) -> Comparison:
@@ -67,7 +66,7 @@ def compare_results(results: Sequence[Result], contrast: str | None = None) -> C
     )
 
 
-def _adjust(tests: list[Test]) -> list[Test]:
+def _adjust[Test: (Difference, Contrast)](tests: list[Test]) -> list[Test]:
     adjusted = paired.holm(np.array([test.p_value for test in tests], dtype=float))
     return [
         msgspec.structs.replace(test, p_adjusted=p, significant=p is not None and p < ALPHA)
@@ -153,8 +152,6 @@ def _underspecified(
 def _seed_tests(result: Result, factors: list[str]) -> Iterator[SeedTest]:
     if result.runs < 2:
         return
-    from scipy.stats import kruskal  # half a second to import
-
     for factor in factors:
         cells = result.cells_of((factor,), result.ranking_metric)
         seeds = np.array([cell.runs for cell in cells if cell.value is not None], dtype=float)

@@ -4,7 +4,9 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
+lazy import pandas as pd
+lazy from fairlearn.metrics import MetricFrame
+lazy from sklearn.metrics import accuracy_score
 
 from earbench.harness.predictions import Predictions
 from earbench.harness.sample import Sample
@@ -17,9 +19,6 @@ def to_metric_frame(
     sample: Sample, predictions: Predictions, metrics: Metrics | None, run: str | None
 ) -> Any:
     """A `MetricFrame` over the sample's factors, or its headline factors if it names some."""
-    from fairlearn.metrics import MetricFrame
-    from sklearn.metrics import accuracy_score
-
     if run is None and len(predictions.runs) == 1:
         run = predictions.runs[0]
     if run not in predictions.runs:

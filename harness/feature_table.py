@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
+lazy import pandas as pd
 
 from earbench.harness.acoustics import feature_tables
 from earbench.harness.audio_options import AudioOptions

@@ -1,24 +1,20 @@
 """Fit a model on one fold and check what it predicts. This runs in the worker process."""
 
-from __future__ import annotations
-
 import inspect
 import random
 import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+lazy import pandas as pd
 
 from earbench.harness.context import Context, Curves
 from earbench.harness.models import Model
 from earbench.loaders.errors import InputError, counted, examples
 from earbench.stats.arrays import Floats, Ints
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 CLEAN = ""
 Adapter = Callable[[Any, Context], Any]
@@ -37,8 +33,6 @@ class FoldData:
 
     def factor_frame(self) -> pd.DataFrame:
         """The training items' levels, one column for each factor."""
-        import pandas as pd
-
         columns = {name: np.array(names)[codes] for name, (codes, names) in self.factors.items()}
         return pd.DataFrame(columns, index=range(len(self.labels)))
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
+lazy import pandas as pd
 
 from earbench.benchmarks.benchmark import Benchmark
 from earbench.benchmarks.classes import class_key

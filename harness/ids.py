@@ -7,9 +7,9 @@ with its extension or without, in any letter case.
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
+lazy import pandas as pd
+lazy import pyarrow as pa
+lazy import pyarrow.compute as pc
 
 from earbench.benchmarks.benchmark import Benchmark
 from earbench.stats.arrays import Ints

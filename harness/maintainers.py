@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 import yaml
 from msgspec import Struct
+lazy from filelock import FileLock
 
 from earbench.loaders.documents import read_document, to_record
 from earbench.loaders.files import write_atomically
@@ -39,8 +40,6 @@ def read_maintainers(tree: Path) -> Maintainers:
 
 def record_rerun(tree: Path, key: str, digest: str) -> None:
     """Note that an entry with this digest was rerun and gave its own predictions."""
-    from filelock import FileLock
-
     with FileLock(tree / f".{MAINTAINERS_FILE}.lock"):
         said = read_maintainers(tree)
         said = msgspec.structs.replace(said, rerun={**said.rerun, key: digest})

@@ -1,7 +1,5 @@
 """A model as a worker can rebuild it anywhere: an import string, a file's source or a function."""
 
-from __future__ import annotations
-
 import ast
 import hashlib
 import importlib
@@ -165,7 +163,8 @@ class _Sources(importlib.abc.MetaPathFinder, importlib.abc.SourceLoader):  # typ
 
     def spec(self, name: str, relative: str) -> ModuleSpec | None:
         self.paths[name] = relative
-        return importlib.util.spec_from_file_location(name, self.folder / relative, loader=self)
+        # The stubs still ask for `load_module`, which Python has dropped.
+        return importlib.util.spec_from_file_location(name, self.folder / relative, loader=self)  # type: ignore[arg-type]
 
     def get_filename(self, name: str) -> str:
         return str(self.folder / self.paths[name])

@@ -4,7 +4,7 @@ import logging
 from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
+lazy import pandas as pd
 
 from earbench.benchmarks.benchmark import Benchmark
 from earbench.benchmarks.classes import class_codes, class_key

@@ -1,16 +1,13 @@
 """Read an entry's predictions into arrays that follow the benchmark's test rows."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
-import pandas as pd
+lazy import pandas as pd
 
 from earbench.benchmarks.benchmark import Benchmark
 from earbench.benchmarks.classes import class_codes
@@ -24,8 +21,6 @@ from earbench.stats.arrays import Floats, Ints
 
 CLEAN = "clean"
 MAX_BLOCKS = 1000
-
-Part = TypeVar("Part")
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +76,7 @@ def from_columns(
     """The predictions in a table whose columns are known."""
     problems: list[str] = []
 
-    def attempt(read: Callable[[], Part]) -> Part | None:
+    def attempt[Part](read: Callable[[], Part]) -> Part | None:
         try:
             return read()
         except InputError as error:

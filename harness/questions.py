@@ -12,7 +12,7 @@ from typing import Literal
 
 import msgspec
 import numpy as np
-import pandas as pd
+lazy import pandas as pd
 
 from earbench.benchmarks.benchmark import Benchmark
 from earbench.benchmarks.groups import factor_levels, nuisance_levels

@@ -4,21 +4,17 @@ It is strict JSON, and identical for identical input. `SCHEMA` versions its layo
 versions the way its numbers are computed, and rises with any change that moves one.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import msgspec
 from msgspec import Struct
+lazy import pandas as pd
 
 from earbench.harness.submission import Submission
 from earbench.loaders.errors import InputError
 from earbench.loaders.files import PathLike, check_file
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 SCHEMA = 1
 PROTOCOL = 1
@@ -249,8 +245,6 @@ class Result(Record, frozen=True, kw_only=True):
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each cell: a column for each factor, then the metric and its figures."""
-        import pandas as pd
-
         names = ["metric", "value", "low", "high", "items", "clusters", "status", "reason"]
         figures = pd.DataFrame({name: [getattr(c, name) for c in self.cells] for name in names})
         groups = pd.DataFrame([cell.group for cell in self.cells])

@@ -15,11 +15,13 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Generic, Self, TypeVar
+from typing import Any, Self
 
 import cloudpickle
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+lazy from distributed import Client
+lazy from joblib import cpu_count
 
 from earbench.harness import pool
 from earbench.harness.reads import stamps
@@ -27,8 +29,6 @@ from earbench.harness.versions import library_versions
 from earbench.harness.worker import Reply, Request
 from earbench.loaders.errors import InputError, counted, quoted, require_extra
 from earbench.loaders.files import cache_folder, file_digest, write_atomically
-
-Value = TypeVar("Value")
 
 MAX_TIME_LIMIT = 10**7
 # Tasks are built and sent only this far ahead, which bounds the memory that their data take.
@@ -45,7 +45,7 @@ class TaskError(InputError):
 
 
 @dataclass(frozen=True)
-class Task(Generic[Value]):
+class Task[Value]:
     """One call, usually a `functools.partial` that holds all the data it needs.
 
     `name` stands in messages. With `keep` false, a kept value is never trusted.
@@ -58,8 +58,6 @@ class Task(Generic[Value]):
 
 def core_count() -> int:
     """The cores that this process may use, within its container's or its job's allowance."""
-    from joblib import cpu_count
-
     return int(cpu_count())
 
 
@@ -95,7 +93,7 @@ class Runner:
         self._resources.close()
         self._executors, self._session = {}, secrets.token_hex(8)
 
-    def run(
+    def run[Value](
         self,
         tasks: Iterable[Task[Value]],
         title: str = "Fitting",
@@ -155,7 +153,7 @@ class Runner:
             logger.info("%s: reused %d of %s.", title, reused, counted(len(values), "task"))
         return [values[position] for position in range(len(values))]
 
-    def _request(self, task: Task[Value], threads: int) -> Request:
+    def _request(self, task: Task[object], threads: int) -> Request:
         try:
             call = cloudpickle.dumps(task.call)
         except (pickle.PicklingError, TypeError) as error:
@@ -181,8 +179,6 @@ class Runner:
 
     def _connect(self, address: str) -> Executor:
         require_extra("cluster", "distributed")
-        from distributed import Client
-
         try:
             client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -199,7 +195,7 @@ class Runner:
         executor: Executor = client.get_executor(pure=False)
         return executor
 
-    def _finish(self, request: Request, future: Future[Reply]) -> Value:  # type: ignore[type-var]
+    def _finish(self, request: Request, future: Future[Reply]) -> Any:
         try:
             reply = future.result()
         except Exception as error:
@@ -215,8 +211,7 @@ class Runner:
             if warning not in self._warned:
                 self._warned.add(warning)
                 logger.warning("%s: %s", request.name, warning)
-        value: Value = pickle.loads(reply.value)
-        return value
+        return pickle.loads(reply.value)
 
 
 def _failed(future: Future[Reply]) -> bool:

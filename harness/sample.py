@@ -1,7 +1,5 @@
 """The test rows that get scored, prepared once for all entries on a benchmark."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 

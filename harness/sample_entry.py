@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-import pandas as pd
 import yaml
+lazy import pandas as pd
 
 from earbench.benchmarks.benchmark import Benchmark
 from earbench.benchmarks.exports import File

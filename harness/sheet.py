@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
-import pandas as pd
+lazy import pandas as pd
 
 from earbench.benchmarks.benchmark import Benchmark
 from earbench.benchmarks.classes import class_key, find_classes, find_positive

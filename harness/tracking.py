@@ -12,6 +12,9 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+lazy from filelock import FileLock
+lazy from mlflow import MlflowClient
+lazy from mlflow.entities import Metric
 
 from earbench.harness.result import Group, Result
 from earbench.harness.submission import RESULT_FILE
@@ -70,14 +73,10 @@ def _digest(text: str) -> str:
 
 
 def _log_all(uri: str, results: Sequence[Result], curves: Sequence[Curves]) -> int:
-    from filelock import FileLock
-
     # MLflow reads these as it is imported. Its own retries would wait minutes for a dead server.
     os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
     os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "2")
     os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "WARNING")
-    from mlflow import MlflowClient
-
     database = Path(uri.removeprefix(_SQLITE)).absolute() if uri.startswith(_SQLITE) else None
     lock = Path(f"{database}.lock") if database else cache_folder() / f"mlflow-{_digest(uri)}.lock"
     # Two processes that create a store at once corrupt it, and two that log one entry repeat it.
@@ -108,8 +107,6 @@ def _experiment(client: Any, name: str, database: Path | None) -> str:
 
 
 def _log_result(client: Any, experiment: str, result: Result, curves: Curves) -> bool:
-    from mlflow.entities import Metric
-
     described = msgspec.structs.replace(result.entry, training=None)
     content = msgspec.json.encode(msgspec.structs.replace(result, entry=described, files={}))
     identity = _digest(content.decode())

@@ -7,7 +7,7 @@ from itertools import islice, product
 from numbers import Integral
 from typing import NamedTuple
 
-import pandas as pd
+lazy import pandas as pd
 
 from earbench.benchmarks.benchmark import Benchmark
 from earbench.harness.blinding import blind_fold
@@ -22,6 +22,7 @@ from earbench.harness.versions import library_versions
 from earbench.loaders.errors import InputError, quoted, refuse
 from earbench.stats.arrays import Ints
 from earbench.stats.metrics import METRICS
+lazy from earbench.harness.audio_inputs import audio_inputs
 
 MAX_RUNS = 1000
 _OWN_OPTIONS = ("epochs", "device", "threads")
@@ -192,8 +193,6 @@ def _inputs(job: Job, runner: Runner) -> Inputs:
     benchmark, model, settings = job
     features = None if settings.features is None else list(settings.features)
     if benchmark.spec.inputs.audio:
-        from earbench.harness.audio_inputs import audio_inputs
-
         options, device = settings.options, settings.device
         return audio_inputs(benchmark, model.takes, features, options, device, runner)
     if model.takes == "audio":

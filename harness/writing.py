@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-import pandas as pd
 import yaml
+lazy import pandas as pd
 
 from earbench.harness.models import Model
 from earbench.harness.submission import NULL_FILE, PREDICTIONS_FILE, SUBMISSION_FILE, Submission

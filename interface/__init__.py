@@ -1,60 +1,66 @@
 """Score audio models overall, by group, by intersection and against known shortcuts."""
 
-from importlib import import_module
-from typing import Any
+lazy from earbench.api.audio import features, reproduce_scenes
+lazy from earbench.api.audits import audit, audit_participants, audit_redundancy, reproduce_voice
+lazy from earbench.api.benchmarks import init, list_benchmarks, load
+lazy from earbench.api.comparing import compare
+lazy from earbench.api.data import export_data, get_data, push_data, verify_data
+lazy from earbench.api.describing import info
+lazy from earbench.api.publishing import build_leaderboard, export
+lazy from earbench.api.running import rerun, run, run_models, write_entry
+lazy from earbench.api.scoring import metric_frame, score, score_entries, validate
+lazy from earbench.api.touring import demo
+lazy from earbench.benchmarks.benchmark import Benchmark
+lazy from earbench.harness.result import Result, read_result
+lazy from earbench.loaders.errors import InputError
+lazy from earbench.studies.audit_ablations import audit_ablations
+lazy from earbench.studies.audit_importance import audit_importance, audit_top_features
+lazy from earbench.studies.audit_mitigation import audit_mitigation
+lazy from earbench.studies.audit_models import audit_models
+lazy from earbench.studies.audit_raters import audit_raters
+lazy from earbench.studies.audit_redundancy import audit_sweep
+lazy from earbench.studies.audit_study import Study
+lazy from earbench.studies.independence_factor import IndependenceFactor
 
 __version__ = "0.1.0"
-
-# Each name is imported on first use, so that `bench --help` loads no numeric library.
-_HOMES = {
-    "Benchmark": "earbench.benchmarks.benchmark",
-    "InputError": "earbench.loaders.errors",
-    "Result": "earbench.harness.result",
-    "build_leaderboard": "earbench.api.publishing",
-    "export": "earbench.api.publishing",
-    "compare": "earbench.api.comparing",
-    "metric_frame": "earbench.api.scoring",
-    "read_result": "earbench.harness.result",
-    "demo": "earbench.api.touring",
-    "rerun": "earbench.api.running",
-    "run": "earbench.api.running",
-    "run_models": "earbench.api.running",
-    "write_entry": "earbench.api.running",
-    "score": "earbench.api.scoring",
-    "score_entries": "earbench.api.scoring",
-    "validate": "earbench.api.scoring",
-    "load": "earbench.api.benchmarks",
-    "features": "earbench.api.audio",
-    "reproduce_scenes": "earbench.api.audio",
-    "init": "earbench.api.benchmarks",
-    "list_benchmarks": "earbench.api.benchmarks",
-    "info": "earbench.api.describing",
-    "export_data": "earbench.api.data",
-    "get_data": "earbench.api.data",
-    "push_data": "earbench.api.data",
-    "verify_data": "earbench.api.data",
-    "IndependenceFactor": "earbench.studies.independence_factor",
-    "Study": "earbench.studies.audit_study",
-    "audit": "earbench.api.audits",
-    "audit_ablations": "earbench.studies.audit_ablations",
-    "audit_importance": "earbench.studies.audit_importance",
-    "audit_mitigation": "earbench.studies.audit_mitigation",
-    "audit_models": "earbench.studies.audit_models",
-    "audit_participants": "earbench.api.audits",
-    "audit_raters": "earbench.studies.audit_raters",
-    "audit_redundancy": "earbench.api.audits",
-    "audit_sweep": "earbench.studies.audit_redundancy",
-    "audit_top_features": "earbench.studies.audit_importance",
-    "reproduce_voice": "earbench.api.audits",
-}
-__all__ = sorted(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'earbench' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+__all__ = [
+    "Benchmark",
+    "IndependenceFactor",
+    "InputError",
+    "Result",
+    "Study",
+    "audit",
+    "audit_ablations",
+    "audit_importance",
+    "audit_mitigation",
+    "audit_models",
+    "audit_participants",
+    "audit_raters",
+    "audit_redundancy",
+    "audit_sweep",
+    "audit_top_features",
+    "build_leaderboard",
+    "compare",
+    "demo",
+    "export",
+    "export_data",
+    "features",
+    "get_data",
+    "info",
+    "init",
+    "list_benchmarks",
+    "load",
+    "metric_frame",
+    "push_data",
+    "read_result",
+    "reproduce_scenes",
+    "reproduce_voice",
+    "rerun",
+    "run",
+    "run_models",
+    "score",
+    "score_entries",
+    "validate",
+    "verify_data",
+    "write_entry",
+]

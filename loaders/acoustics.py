@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.fft import rfft
+lazy import opensmile
 
 from earbench.loaders.audio import Samples
 from earbench.loaders.errors import InputError
@@ -82,8 +83,6 @@ def _decibels(values: Any) -> Floats:
 
 @cache
 def _smile(feature_set: str) -> Any:
-    import opensmile
-
     if not opensmile.__file__.isascii():
         raise InputError(
             f"openSMILE cannot run from {opensmile.__file__}. Install it under an ASCII-only path."

@@ -6,6 +6,7 @@ The outcome depends on the samples and the settings alone, never on a name or a 
 from dataclasses import dataclass
 
 import numpy as np
+lazy from scipy.signal import butter, sosfilt
 
 from earbench.loaders.audio import Samples
 from earbench.loaders.errors import InputError
@@ -43,8 +44,6 @@ class Perturbation:
 
 
 def _band_limited(samples: Samples, rate: int, low: float, high: float) -> Samples:
-    from scipy.signal import butter, sosfilt
-
     filtered = samples.astype(np.float64)
     if low > 0:
         filtered = sosfilt(butter(_FILTER_ORDER, low, "highpass", fs=rate, output="sos"), filtered)

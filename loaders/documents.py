@@ -7,7 +7,7 @@ stays what its author wrote.
 import re
 from collections.abc import Hashable, Iterator
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 import msgspec
 import msgspec.inspect
@@ -21,8 +21,6 @@ MAX_DEPTH = 32
 MAX_NODES = 100_000
 
 _HARMLESS_TAGS = (None, "tag:yaml.org,2002:null", "tag:yaml.org,2002:str")
-
-Record = TypeVar("Record")
 
 
 class _TextLoader(yaml.CSafeLoader):
@@ -60,7 +58,7 @@ def read_document(path: Path) -> dict[str, Any]:
     return document
 
 
-def to_record(document: dict[str, Any], kind: type[Record], source: object) -> Record:
+def to_record[Record](document: dict[str, Any], kind: type[Record], source: object) -> Record:
     """Convert a mapping to the record `kind`, naming `source` and the key in any refusal."""
     problems: list[str] = []
     shaped = _shape(document, msgspec.inspect.type_info(kind), "", problems)

@@ -9,9 +9,9 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
 import requests
-from filelock import FileLock
 from rich.console import Console
 from rich.progress import BarColumn, DownloadColumn, Progress, TextColumn, TimeRemainingColumn
+lazy from filelock import FileLock
 
 from earbench.loaders.errors import InputError, quoted
 from earbench.loaders.files import replacing, write_atomically

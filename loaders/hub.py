@@ -10,17 +10,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import pandas as pd
-import pyarrow as pa
+lazy import pandas as pd
+lazy import pyarrow as pa
+lazy from huggingface_hub import HfApi, errors
+lazy from pyarrow.parquet import ParquetFile
 
 from earbench.loaders.errors import InputError, examples, quoted, require_extra
 from earbench.loaders.files import cache_folder, write_atomically
 from earbench.loaders.tables import MAX_BYTES, MAX_VALUES
-
-if TYPE_CHECKING:
-    from huggingface_hub import HfApi
 
 DEFINITION = "benchmark.yaml"
 SHARDS = "data/*.parquet"
@@ -158,8 +157,6 @@ def _audio_names(path: Path, file: Any, column: str) -> list[str]:
 
 @contextmanager
 def _open(path: Path) -> Iterator[Any]:
-    from pyarrow.parquet import ParquetFile
-
     try:
         with ParquetFile(path) as file:
             yield file
@@ -168,10 +165,8 @@ def _open(path: Path) -> Iterator[Any]:
 
 
 @contextmanager
-def _client(repo: str) -> Iterator["HfApi"]:
+def _client(repo: str) -> Iterator[HfApi]:
     require_extra("hub", "huggingface_hub")
-    from huggingface_hub import HfApi, errors
-
     try:
         yield HfApi(library_name="earbench")
     except errors.RevisionNotFoundError:

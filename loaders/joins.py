@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
+lazy import pandas as pd
 
 from earbench.loaders.columns import find_column, folded, texts
 from earbench.loaders.errors import InputError, counted, examples, quoted, refuse

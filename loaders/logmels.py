@@ -17,9 +17,9 @@ from pathlib import Path
 import numpy as np
 import torch
 import torchaudio
-from filelock import FileLock
 from joblib import cpu_count
 from numpy.typing import NDArray
+lazy from filelock import FileLock
 
 from earbench.loaders.audio import Samples
 from earbench.loaders.errors import InputError, counted

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import msgspec
-from filelock import FileLock
+lazy from filelock import FileLock
 
 from earbench.loaders.errors import InputError, examples
 from earbench.loaders.files import cache_folder, file_digest, write_atomically
@@ -178,7 +178,7 @@ def _read_manifest(path: Path) -> _Manifest:
         return msgspec.json.decode(path.read_bytes(), type=_Manifest)
     except FileNotFoundError:
         return _Manifest()
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+    except msgspec.DecodeError, UnicodeDecodeError, RecursionError:
         raise InputError(
             f"{path} is damaged, so earbench cannot tell its own files from yours. "
             "Write to a new folder."

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from earbench.loaders.files import cache_folder
+lazy from earbench.loaders.download import fetch
 
 
 @dataclass(frozen=True)
@@ -96,7 +97,5 @@ class Publication:
     def require(self, names: Sequence[str]) -> list[Path]:
         """Files of the data set, downloaded first if this machine lacks them."""
         if missing := [name for name in names if self.find(name) is None]:
-            from earbench.loaders.download import fetch
-
             fetch(self, [file for file in self.metadata if file.is_archive or file.name in missing])
         return [self.find(name) or self.cache / name for name in names]

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
+lazy import pandas as pd
 
 from earbench.loaders.columns import find_column, folded, numbers, texts
 from earbench.loaders.errors import InputError, examples, quoted

@@ -1,7 +1,5 @@
 """Many recordings, checked together and read one at a time."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor

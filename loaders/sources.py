@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Literal
 
-import pandas as pd
 from msgspec import Struct
+lazy import pandas as pd
 
 from earbench.loaders import hub, tut, uvfp
 from earbench.loaders.columns import texts

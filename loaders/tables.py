@@ -16,9 +16,11 @@ from itertools import islice
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-import pyarrow as pa
-import pyarrow.csv
+lazy import pandas as pd
+lazy import pyarrow as pa
+lazy import pyarrow.csv
+lazy from pyarrow.parquet import ParquetFile
+lazy from python_calamine import CalamineError, CalamineWorkbook
 
 from earbench.loaders.columns import texts
 from earbench.loaders.errors import InputError, examples, quoted, refuse
@@ -58,8 +60,6 @@ def read_table(path: Path, expect: Collection[str] = (), *, headless: bool = Fal
 
 
 def _read_parquet(path: Path) -> pd.DataFrame:
-    from pyarrow.parquet import ParquetFile
-
     try:
         with ParquetFile(path) as file:
             facts = file.metadata
@@ -82,8 +82,6 @@ def numbered(table: pd.DataFrame, source: object) -> pd.DataFrame:
 
 
 def _read_workbook(path: Path) -> pd.DataFrame:
-    from python_calamine import CalamineError, CalamineWorkbook
-
     try:
         with zipfile.ZipFile(path) as archive:
             _check_expansion(path, sum(member.file_size for member in archive.infolist()))

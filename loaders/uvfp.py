@@ -9,9 +9,9 @@ import csv
 import hashlib
 from pathlib import Path
 
-import pandas as pd
-import pyarrow as pa
-import pyarrow.csv
+lazy import pandas as pd
+lazy import pyarrow as pa
+lazy import pyarrow.csv
 
 from earbench.loaders.errors import InputError
 from earbench.loaders.files import check_file

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -16,9 +16,10 @@ from earbench.report import citing, shapes
 from earbench.report.escaping import slug
 from earbench.report.tables import Table
 from earbench.report.withholding import is_secret, publishable
+lazy from earbench.report.figures import figure_bytes
+lazy from earbench.report.plots import paper_figures
 
 Format = Literal["latex", "markdown", "csv", "bibtex", "methods", "pdf"]
-Part = TypeVar("Part")
 
 _SUFFIXES = {
     "latex": ".tex",
@@ -95,9 +96,6 @@ def _files(
         if kind == "methods":
             yield f"{prefix}-methods", citing.methods(results) + "\n"
         elif kind == "pdf":
-            from earbench.report.figures import figure_bytes
-            from earbench.report.plots import paper_figures
-
             figures = paper_figures([publishable(result) for result in results], metric)
             for name, draw in _chosen(figures, names):
                 yield f"{prefix}-{name}", figure_bytes(draw(), "pdf")
@@ -108,7 +106,9 @@ def _files(
                 yield labelled.name, _WRITERS[kind](labelled)
 
 
-def _chosen(parts: Iterable[tuple[str, Part]], names: Sequence[str]) -> list[tuple[str, Part]]:
+def _chosen[Part](
+    parts: Iterable[tuple[str, Part]], names: Sequence[str]
+) -> list[tuple[str, Part]]:
     by_name = {slug(name): part for name, part in parts}
     refuse(
         [

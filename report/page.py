@@ -8,20 +8,17 @@ page.figure("nulls", figure, "Scores on true and permuted labels.")
 page.save(out)    # out/index.html, out/tables/*.csv|tex|md, out/figures/*.svg|pdf
 """
 
-from __future__ import annotations
-
 import base64
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy from matplotlib.figure import Figure
 
 from earbench.loaders.outputs import output_folder
 from earbench.report.escaping import slug
 from earbench.report.html import environment
 from earbench.report.tables import Table
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+lazy from earbench.report.figures import figure_bytes
 
 
 class Page:
@@ -66,8 +63,6 @@ class Page:
 
     def figure(self, name: str, figure: Figure, caption: str) -> None:
         """Add a matplotlib figure."""
-        from earbench.report.figures import figure_bytes
-
         svg = figure_bytes(figure, "svg")
         self.files[f"figures/{slug(name)}.svg"] = svg
         self.files[f"figures/{slug(name)}.pdf"] = figure_bytes(figure, "pdf")

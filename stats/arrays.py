@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,8 +9,6 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Bools = NDArray[np.bool_]
-Part = TypeVar("Part")
-Done = TypeVar("Done")
 
 # On fewer rows, threads mostly wait for the interpreter's lock.
 _THREADED_ROWS = 50_000
@@ -45,7 +42,9 @@ def compress(keys: Ints, size: int) -> tuple[Ints, Ints]:
     return distinct, position[keys]
 
 
-def in_pairs(work: Callable[[Part], Done], parts: Iterable[Part], rows: int) -> Iterator[Done]:
+def in_pairs[Part, Done](
+    work: Callable[[Part], Done], parts: Iterable[Part], rows: int
+) -> Iterator[Done]:
     """`map`, two at a time if each part has many rows. More at once would cost too much memory."""
     if rows < _THREADED_ROWS:
         yield from map(work, parts)

@@ -8,7 +8,8 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc
+lazy from scipy import sparse
+lazy from scipy.special import chdtrc
 
 from earbench.stats.arrays import Floats, Ints, compress, ratio, sums
 
@@ -47,8 +48,6 @@ def crosstab(rows: Ints, columns: Ints, values: Floats | None = None, height: in
     values = np.ones(len(rows)) if values is None else values
     if shape[0] * shape[1] <= 8 * len(rows) + 2**17:
         return sums(rows * shape[1] + columns, values, shape[0] * shape[1]).reshape(shape)
-    from scipy import sparse
-
     return sparse.csr_array((values, (rows, columns)), shape)
 
 

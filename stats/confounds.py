@@ -15,8 +15,8 @@ def class_shares(levels: Ints, level_count: int, labels: Ints, class_count: int)
 
     The shortcut rule picks the largest. A level that was never seen gets equal shares.
     """
-    counts = np.bincount(levels * class_count + labels, minlength=level_count * class_count)
-    counts = counts.reshape(level_count, class_count)
+    flat = np.bincount(levels * class_count + labels, minlength=level_count * class_count)
+    counts = flat.reshape(level_count, class_count)
     normalised = ratio(counts, counts.sum(axis=0), otherwise=0)
     return ratio(normalised, normalised.sum(axis=1, keepdims=True), otherwise=1 / class_count)
 

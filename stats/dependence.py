@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from earbench.stats.arrays import Floats, Ints, ratio
+lazy from earbench.stats.dependence_sweep import products_by_sweep
 
 # Up to here a matrix product over all pairs of rows beats loading and running the compiled sweep.
 QUADRATIC_ROWS = 3000
@@ -34,8 +35,6 @@ def distance_correlation(values: Floats) -> Floats:
     if rows <= QUADRATIC_ROWS:
         products = _products_by_lag(scaled)
     else:
-        from earbench.stats.dependence_sweep import products_by_sweep
-
         products = products_by_sweep(scaled, order, totals)
     grand = totals.sum(axis=0)
     covariance = 2 * products - 2 / rows * totals.T @ totals + np.outer(grand, grand) / rows**2

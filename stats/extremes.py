@@ -6,7 +6,7 @@ Both take the estimates of two or more cells that all have intervals.
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, ndtri, stdtrit
+lazy from scipy.special import ndtr, ndtri, stdtrit
 
 from earbench.stats.arrays import Floats
 from earbench.stats.jackknife import ALPHA, Estimates, welch_freedom

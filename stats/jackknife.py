@@ -4,15 +4,13 @@ Intervals use t quantiles. With several runs a value is the mean over runs, and 
 mean is added to the jackknife's, with Satterthwaite's degrees of freedom.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
-from scipy.special import expit, logit, ndtri, stdtr, stdtrit
+lazy from scipy.special import expit, logit, ndtri, stdtr, stdtrit
 
 from earbench.stats.arrays import Bools, Floats, Ints, ratio
 from earbench.stats.partition import Partition

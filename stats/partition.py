@@ -6,8 +6,6 @@ out. Arithmetic on tallies gives tallies, so a metric written once yields its va
 leave-one-cluster-out values together, in time and memory linear in the rows.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
 

@@ -78,7 +78,7 @@ def _unit_wins(unit_group: Ints, units: Ints, places: Ints, targets: Ints, ties:
     """
     # A key is a group in its high bits and a place in its low ones, so sorting ranks each group.
     shift, size = len(units).bit_length(), int(unit_group.max()) + 1
-    kind = np.uint32 if size << shift < 2**32 else np.int64
+    kind: type[np.integer] = np.uint32 if size << shift < 2**32 else np.int64
     bases = (unit_group << shift).astype(kind)
     keys = bases[units if len(places) == len(units) else units[places]]
     keys |= places.astype(kind)

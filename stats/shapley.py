@@ -8,7 +8,7 @@ pairwise interactions (Covert and Lee, 2021). No feature is regularised away.
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import comb
+lazy from scipy.special import comb
 
 from earbench.stats.arrays import Bools, Floats
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from scipy.cluster import hierarchy
+lazy import pandas as pd
 
 from earbench.report.figures import GREY, MARKERS, PAGE_WIDTH, PALETTE, styled
 from earbench.stats.arrays import Floats, Ints

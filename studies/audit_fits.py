@@ -5,14 +5,14 @@ and seed. Features always reach a model in order of name, so steps that ask for 
 their fits, in one audit or across several.
 """
 
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import product
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
-import pandas as pd
+lazy import pandas as pd
 
 from earbench.benchmarks.benchmark import Benchmark
 from earbench.benchmarks.folds import Split
@@ -28,9 +28,6 @@ from earbench.stats.outcomes import Layout, Outcomes, Truth
 from earbench.stats.partition import Cells
 
 METRIC = "balanced_accuracy"
-
-Key = TypeVar("Key", bound=Hashable)
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,7 +125,7 @@ class Trial:
 Trials = dict[str, Trial]  # by model
 
 
-def run_designs(
+def run_designs[Value](
     runner: Runner,
     job: Callable[[Model, Context, FoldData], Value],
     designs: Sequence[Design],
@@ -155,7 +152,7 @@ def run_designs(
         yield by_model
 
 
-def fit_designs(
+def fit_designs[Key](
     runner: Runner, designs: Mapping[Key, Design], models: Sequence[Model], title: str
 ) -> dict[Key, Trials]:
     """Every model under every design."""
@@ -169,7 +166,7 @@ def fit_designs(
     }
 
 
-def summarise(trials: Mapping[Key, Trials], *keys: str) -> pd.DataFrame:
+def summarise[Key](trials: Mapping[Key, Trials], *keys: str) -> pd.DataFrame:
     """One row for each design and model. `keys` name the parts of the designs' keys."""
     rows = [
         dict(zip(keys, key if isinstance(key, tuple) else (key,), strict=True))

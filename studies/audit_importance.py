@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
+lazy import pandas as pd
 
 from earbench.loaders.errors import require_extra
 from earbench.studies.audit_fits import Design, fit_designs, run_designs, summarise
 from earbench.studies.audit_models import reduced_trials
 from earbench.studies.audit_redundancy import reduced_design
 from earbench.studies.audit_study import Study, step
+lazy from earbench.studies.audit_shap import explain_fold
 
 TOP = 5
 
@@ -38,8 +39,6 @@ class Importance:
 def audit_importance(study: Study) -> Importance:
     """Explain every model in every fold, and rank the features across models."""
     require_extra("audit", "shap")
-    from earbench.studies.audit_shap import explain_fold
-
     design = reduced_design(study)
     (explained,) = run_designs(study.runner, explain_fold, [design], study.models, "SHAP")
     folds = [

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
+lazy import pandas as pd
 
 from earbench.harness.predictions import Predictions
 from earbench.harness.result import Result

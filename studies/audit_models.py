@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
+lazy import pandas as pd
 
 from earbench.stats.arrays import Floats
 from earbench.stats.paired import empirical_p_value

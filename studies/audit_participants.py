@@ -1,7 +1,7 @@
 """Who is in the data: the table that opens a clinical paper."""
 
 import numpy as np
-import pandas as pd
+lazy import pandas as pd
 
 from earbench.benchmarks.benchmark import Benchmark
 from earbench.stats.arrays import Bools

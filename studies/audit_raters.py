@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
+lazy import pandas as pd
 
 from earbench.benchmarks.benchmark import Benchmark
 from earbench.loaders.columns import folded, texts

@@ -1,7 +1,7 @@
 """The sections of an audit's page: one function for each step."""
 
 import numpy as np
-import pandas as pd
+lazy import pandas as pd
 
 from earbench.report.page import Page
 from earbench.studies import audit_figures as figures

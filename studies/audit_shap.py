@@ -18,6 +18,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer, MinMaxScaler, RobustScaler, StandardScaler
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
+lazy import shap
 
 from earbench.harness.context import Context
 from earbench.harness.fitting import CLEAN, FoldData, train
@@ -52,11 +53,8 @@ def shap_values(estimator: Any, training: Floats, items: Floats, seed: int = 0) 
         linear: Floats = (items - training.mean(axis=0))[:, :, None] * slopes
         return linear
     if type(estimator) in _TREES:
-        import shap
-
-        return np.atleast_3d(
-            shap.TreeExplainer(estimator).shap_values(items, check_additivity=False)
-        )
+        values: Floats = shap.TreeExplainer(estimator).shap_values(items, check_additivity=False)
+        return np.atleast_3d(values)
     predict = _output_function(estimator, training)
     return kernel_shap(predict, items, *_centres(training), seed=seed)
 

@@ -6,11 +6,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
-import pandas as pd
 from msgspec.structs import replace
+lazy import pandas as pd
 
 from earbench.baselines.registry import ModelLike, find_model
 from earbench.benchmarks.benchmark import Benchmark
@@ -20,7 +20,7 @@ from earbench.harness.runner import Runner
 from earbench.loaders.errors import InputError, examples, quoted, refuse, require_extra
 from earbench.loaders.files import PathLike
 from earbench.stats.dependence import QUADRATIC_ROWS
-from earbench.studies.audit_fits import Design, Key, Trials, fit_designs
+from earbench.studies.audit_fits import Design, Trials, fit_designs
 from earbench.studies.audit_plan import Plan, check_plan, default_plan, read_plan
 from earbench.studies.voice_published import MODELS
 
@@ -28,7 +28,6 @@ MAX_FEATURES = 2000
 QUICK_FOLDS = 3
 
 Selection = Literal["fold", "all"]
-Outcome = TypeVar("Outcome")
 
 
 @dataclass(frozen=True)
@@ -87,7 +86,7 @@ class Study:
         """All features in every fold."""
         return Design.of(self.benchmark, self.features)
 
-    def fit(self, designs: Mapping[Key, Design], title: str) -> dict[Key, Trials]:
+    def fit[Key](self, designs: Mapping[Key, Design], title: str) -> dict[Key, Trials]:
         """Each of the study's models under each design."""
         return fit_designs(self.runner, designs, self.models, title)
 
@@ -136,7 +135,9 @@ class Study:
         refuse(problems)
 
 
-def step(function: Callable[[Study], Outcome]) -> Callable[[Study | BenchmarkLike], Outcome]:
+def step[Outcome](
+    function: Callable[[Study], Outcome],
+) -> Callable[[Study | BenchmarkLike], Outcome]:
     """Make a step run once for a study, and take a benchmark in place of a default study."""
 
     def run(study: Study | BenchmarkLike) -> Outcome:

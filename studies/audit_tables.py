@@ -2,7 +2,7 @@
 
 import math
 
-import pandas as pd
+lazy import pandas as pd
 
 from earbench.report.tables import Field, Table, Value
 from earbench.studies.audit_fits import METRIC

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
+lazy import pandas as pd
 
 from earbench.harness.maintainers import MAINTAINERS_FILE
 from earbench.loaders.outputs import output_folder

@@ -2,7 +2,7 @@
 
 import re
 
-import pandas as pd
+lazy import pandas as pd
 
 MODELS = ("logistic", "sgd", "random-forest", "mlp")
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-import pandas as pd
+lazy import pandas as pd
 
 from earbench.harness.runner import Runner
 from earbench.report.page import Page

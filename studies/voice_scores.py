@@ -4,7 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
+lazy import pandas as pd
+lazy from sklearn.model_selection import train_test_split
 
 from earbench.loaders import uvfp
 from earbench.loaders.columns import numbers
@@ -66,8 +67,6 @@ def _task_designs(task: str, study: Study) -> Iterator[tuple[str, Design]]:
 
 def _rating_designs(study: Study) -> Iterator[tuple[str, Design]]:
     """Models on the authors' own means of all three clinicians, split as the authors did."""
-    from sklearn.model_selection import train_test_split
-
     plan = study.plan.ratings
     assert plan
     (path,) = uvfp.voice_files(uvfp.MEAN_RATINGS)

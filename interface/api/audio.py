@@ -1,22 +1,19 @@
 """Extract features from recordings, and reproduce the scene paper."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-import pandas as pd
+lazy import pandas as pd
 
 from earbench.harness.audio_options import audio_options
 from earbench.harness.runner import Runner
 from earbench.loaders.errors import InputError, require_extra
 from earbench.loaders.files import PathLike
 from earbench.loaders.outputs import write_own_file
-
-if TYPE_CHECKING:
-    from earbench.studies.scenes import Reproduction
+lazy from earbench.harness import feature_table as tables
+lazy from earbench.harness.training import Settings
+lazy from earbench.studies.scenes import Reproduction, reproduce
 
 
 def features(
@@ -37,8 +34,6 @@ def features(
     whose column `on` (by default its first) names the recordings. `out` is a CSV or Parquet file.
     """
     require_extra("opensmile", "opensmile", "soundfile", "soxr", "xxhash")
-    from earbench.harness import feature_table as tables
-
     options = audio_options({"feature_set": feature_set, "rate": str(rate)})
     if trim is not None and not 0 < trim < float("inf"):
         raise InputError(f"trim is a number of seconds above 0, not {trim}.")
@@ -72,9 +67,6 @@ def reproduce_scenes(
     track: bool = False,
 ) -> Reproduction:
     """Train the scene paper's networks on its two sets, and write its tables and figures."""
-    from earbench.harness.training import Settings
-    from earbench.studies.scenes import reproduce
-
     texts = {key: str(value) for key, value in (options or {}).items()}
     settings = Settings(runs=runs, epochs=epochs, device=device, threads=threads, options=texts)
     with Runner(jobs, scheduler) as runner:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-import pandas as pd
+lazy import pandas as pd
 
 from earbench.baselines.registry import ModelLike
 from earbench.benchmarks.benchmark import Benchmark
@@ -15,6 +15,8 @@ from earbench.studies.audit_plan import Plan
 from earbench.studies.audit_redundancy import Redundancy, find_redundancy
 from earbench.studies.audit_study import Report, Selection, Study
 from earbench.studies.voice_published import MODELS
+lazy from earbench.studies.audit_report import write_audit
+lazy from earbench.studies.voice_report import write_reproduction
 
 
 def audit(
@@ -30,8 +32,6 @@ def audit(
     scheduler: str | None = None,
 ) -> Report:
     """Run the voice paper's analysis on a benchmark's features, and write the report to `out`."""
-    from earbench.studies.audit_report import write_audit
-
     study = Study(
         benchmark,
         models=models,
@@ -64,8 +64,6 @@ def reproduce_voice(
     scheduler: str | None = None,
 ) -> Report:
     """Run the voice paper's study on its data, and write it beside the published figures."""
-    from earbench.studies.voice_report import write_reproduction
-
     with Runner(jobs, scheduler) as runner:
         return write_reproduction(Path(out), runner, quick=quick, sweep=sweep)
 

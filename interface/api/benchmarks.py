@@ -9,6 +9,8 @@ from earbench.benchmarks.registry import BenchmarkLike, built_in, load_benchmark
 from earbench.benchmarks.schema import Spec, read_spec
 from earbench.loaders.errors import InputError
 from earbench.loaders.files import PathLike
+lazy from earbench.benchmarks.drafts import Choices, Draft, default_name
+lazy from earbench.loaders.outputs import write_own_file
 
 _log = logging.getLogger(__name__)
 
@@ -54,9 +56,6 @@ def init(
 
     Whatever is not given is guessed. The YAML goes to `out`, or else to NAME.yaml.
     """
-    from earbench.benchmarks.drafts import Choices, Draft, default_name
-    from earbench.loaders.outputs import write_own_file
-
     if sum(way is not None for way in (split, test_size, kfold)) > 1:
         raise InputError("Give one of a split column, a test size and a number of folds.")
     choices = Choices(

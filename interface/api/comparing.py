@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import msgspec
-import pandas as pd
+lazy import pandas as pd
 
 from earbench.api.scoring import Unit, benchmark_for_frame, score_frame
 from earbench.benchmarks.registry import BenchmarkLike, load_benchmark
@@ -19,8 +19,8 @@ from earbench.harness.result import Result, read_result
 from earbench.loaders.errors import InputError
 from earbench.loaders.files import PathLike
 
-Scorable = PathLike | pd.DataFrame | Result
-Entries = PathLike | Iterable[Scorable] | Mapping[str, Scorable]
+type Scorable = PathLike | pd.DataFrame | Result
+type Entries = PathLike | Iterable[Scorable] | Mapping[str, Scorable]
 
 
 def compare(
@@ -58,7 +58,7 @@ def results_of(
         return judge.score(entry, save=False)
 
     def found(source: Scorable, name: str) -> Iterator[tuple[str, Result]]:
-        if isinstance(source, pd.DataFrame):
+        if not isinstance(source, str | os.PathLike | Result):
             yield name, score_frame(source, name, benchmark_for_frame(loaded, asked), asked)
         elif isinstance(source, Result) or Path(source).suffix.lower() == ".json":
             if asked.recorded():

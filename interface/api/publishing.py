@@ -1,16 +1,12 @@
 """Publish results: the leaderboard, and tables and figures for a paper."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from earbench.loaders.files import PathLike
-
-if TYPE_CHECKING:
-    from earbench.api.comparing import Entries
-    from earbench.benchmarks.registry import BenchmarkLike
-    from earbench.report.export import Format
+lazy from earbench.api.comparing import Entries, results_of
+lazy from earbench.benchmarks.registry import BenchmarkLike
+lazy from earbench.leaderboard.site import build_site
+lazy from earbench.report.export import Format, export_results
 
 
 def build_leaderboard(
@@ -24,8 +20,6 @@ def build_leaderboard(
 
     `repository` is the address at which participants open pull requests.
     """
-    from earbench.leaderboard.site import build_site
-
     build_site(Path(directory), Path(out), title, repository)
     return Path(out) / "index.html"
 
@@ -45,8 +39,5 @@ def export(
     for each table or figure; the text is then the list of files. `tables` picks some by name, and
     `metric` replaces the ranking metric in the tables and figures by group.
     """
-    from earbench.api.comparing import results_of
-    from earbench.report.export import export_results
-
     results = results_of(entries, benchmark)
     return export_results(results, format, None if out is None else Path(out), tables, metric)

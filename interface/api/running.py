@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
+lazy import pandas as pd
 
 from earbench.baselines.registry import ModelLike, find_model
 from earbench.benchmarks.registry import BenchmarkLike, load_benchmark

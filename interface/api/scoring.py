@@ -4,9 +4,9 @@ import logging
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
-import pandas as pd
+lazy import pandas as pd
 
 from earbench.benchmarks.benchmark import Benchmark
 from earbench.benchmarks.registry import BenchmarkLike, load_benchmark
@@ -24,13 +24,12 @@ from earbench.loaders.errors import InputError, counted
 from earbench.loaders.files import PathLike
 
 Unit = Literal["item", "cluster"]
-Outcome = TypeVar("Outcome")
 
 _log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Batch(Generic[Outcome]):
+class Batch[Outcome]:
     """What came of each entry, by its path."""
 
     done: dict[Path, Outcome]
@@ -184,7 +183,9 @@ def _one_entry(path: PathLike) -> Entry:
     return entries[0]
 
 
-def _each(paths: PathLike | Iterable[PathLike], work: Callable[[Entry], Outcome]) -> Batch[Outcome]:
+def _each[Outcome](
+    paths: PathLike | Iterable[PathLike], work: Callable[[Entry], Outcome]
+) -> Batch[Outcome]:
     batch: Batch[Outcome] = Batch({}, {})
     for entry in find_entries(
         paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]

@@ -1,6 +1,6 @@
 """The `bench` command.
 
-Each module adds its commands to `app` and imports the API inside them, which keeps `--help` quick.
+Each module adds its commands to `app`. Their imports are lazy, which keeps `--help` quick.
 Exit status: 0 done, 1 refused input, 2 wrong usage.
 """
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+import earbench
 from earbench.cli.app import JobsOption, SchedulerOption, TrackOption, app
 from earbench.cli.reproduce import reproduce
 from earbench.cli.running import option_pairs
@@ -38,9 +39,7 @@ def features(
     scheduler: SchedulerOption = None,
 ) -> None:
     """Extract eGeMAPS, CPP, duration and level. openSMILE's licence is non-commercial."""
-    from earbench.api.audio import features
-
-    table = features(
+    table = earbench.features(
         audio,
         out,
         trim=trim,
@@ -76,9 +75,7 @@ def scenes(
 ) -> None:
     """The scene paper: five networks with five seeds each, on TUT Urban 2018 and its Mobile set."""
     options = option_pairs(option)
-    from earbench.api.audio import reproduce_scenes
-
-    done = reproduce_scenes(
+    done = earbench.reproduce_scenes(
         out,
         runs=runs,
         networks=network,

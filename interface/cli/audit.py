@@ -2,16 +2,17 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 from typer.core import TyperGroup
 
+import earbench
 from earbench.cli.app import BenchmarkArgument, JobsOption, JsonOption, SchedulerOption, app
 from earbench.cli.reproduce import reproduce
-
-if TYPE_CHECKING:
-    from earbench.studies.audit_study import Report
+lazy from earbench.report.console import Screen
+lazy from earbench.studies.audit_study import Report
+lazy from earbench.studies.voice_published import MODELS
 
 OutOption = Annotated[Path, typer.Option(metavar="DIR", help="The folder for the report.")]
 QuickOption = Annotated[bool, typer.Option("--quick", help="Use three folds: a rough first look.")]
@@ -65,11 +66,8 @@ def report(
 
     For the first step alone, run: bench audit redundancy BENCHMARK
     """
-    from earbench.api.audits import audit
-    from earbench.studies.voice_published import MODELS
-
     _print(
-        audit(
+        earbench.audit(
             benchmark,
             out,
             models=model or MODELS,
@@ -86,9 +84,7 @@ def report(
 @audits.command()
 def redundancy(benchmark: BenchmarkArgument, as_json: JsonOption = False) -> None:
     """The features that the Independence Factor keeps at each threshold, on all rows."""
-    from earbench.api.audits import audit_redundancy
-
-    found = audit_redundancy(benchmark)
+    found = earbench.audit_redundancy(benchmark)
     if as_json:
         print(json.dumps({str(threshold): names for threshold, names in found.kept.items()}))
         return
@@ -108,14 +104,10 @@ def voice(
     scheduler: SchedulerOption = None,
 ) -> None:
     """The vocal fold paralysis study of Low, Rao, Randolph, Song and Ghosh."""
-    from earbench.api.audits import reproduce_voice
-
-    _print(reproduce_voice(out, quick=quick, sweep=sweep, jobs=jobs, scheduler=scheduler))
+    _print(earbench.reproduce_voice(out, quick=quick, sweep=sweep, jobs=jobs, scheduler=scheduler))
 
 
-def _print(report: "Report") -> None:
-    from earbench.report.console import Screen
-
+def _print(report: Report) -> None:
     screen = Screen()
     for finding in report.findings:
         screen.line(f"- {finding}")

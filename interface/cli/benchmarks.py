@@ -6,8 +6,12 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+lazy import msgspec
 
+import earbench
 from earbench.cli.app import BenchmarkArgument, JsonOption, app
+lazy from earbench.baselines.registry import BASELINES
+lazy from earbench.report.terminal_benchmarks import print_catalogue, print_info
 
 
 def _option(metavar: str, text: str, *names: str) -> Any:
@@ -15,32 +19,23 @@ def _option(metavar: str, text: str, *names: str) -> Any:
 
 
 def _print_json(value: object) -> None:
-    import msgspec
-
     typer.echo(msgspec.json.format(msgspec.json.encode(value)))
 
 
 @app.command("list")
 def list_all(json: JsonOption = False) -> None:
     """The built-in benchmarks and the baselines."""
-    from earbench.api.benchmarks import list_benchmarks
-    from earbench.baselines.registry import BASELINES
-    from earbench.report.terminal_benchmarks import print_catalogue
-
     if json:
         baselines = {name: baseline.description for name, baseline in BASELINES.items()}
-        _print_json({"benchmarks": list_benchmarks(), "baselines": baselines})
+        _print_json({"benchmarks": earbench.list_benchmarks(), "baselines": baselines})
     else:
-        print_catalogue(list_benchmarks(), BASELINES)
+        print_catalogue(earbench.list_benchmarks(), BASELINES)
 
 
 @app.command()
 def info(benchmark: BenchmarkArgument, json: JsonOption = False) -> None:
     """One benchmark's groups, folds, shortcuts, licence and citations."""
-    from earbench.api.describing import info
-    from earbench.report.terminal_benchmarks import print_info
-
-    (_print_json if json else print_info)(info(benchmark))
+    (_print_json if json else print_info)(earbench.info(benchmark))
 
 
 @app.command()
@@ -65,9 +60,7 @@ def init(
     secret: Annotated[bool, typer.Option("--secret", help="Keep the test labels secret.")] = False,
 ) -> None:
     """Draft a benchmark YAML from a table. Whatever you do not say is guessed, and reported."""
-    from earbench.api.benchmarks import init
-
-    drafted = init(
+    drafted = earbench.init(
         table,
         out,
         name=name,

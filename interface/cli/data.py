@@ -6,7 +6,10 @@ from typing import Annotated
 
 import typer
 
+import earbench
 from earbench.cli.app import BenchmarkArgument, app
+lazy from earbench.benchmarks.schema import spec_text
+lazy from earbench.report.console import Screen
 
 data = typer.Typer(help="Data in and out.", no_args_is_help=True)
 app.add_typer(data, name="data")
@@ -17,10 +20,7 @@ Audio = Annotated[bool, typer.Option("--audio", help="The recordings too. Scorin
 @data.command()
 def get(benchmark: BenchmarkArgument, audio: Audio = False) -> None:
     """Download a benchmark's files from their publisher. A broken transfer resumes."""
-    from earbench.api.data import get_data
-    from earbench.report.console import Screen
-
-    loaded, screen = get_data(benchmark, audio=audio), Screen()
+    loaded, screen = earbench.get_data(benchmark, audio=audio), Screen()
     screen.line(f"{loaded.name} is ready: {len(loaded.ids):,} items{' with audio' * audio}.")
     screen.line(f"Licence: {loaded.spec.licence or 'not stated'}. {loaded.spec.url}")
 
@@ -28,9 +28,7 @@ def get(benchmark: BenchmarkArgument, audio: Audio = False) -> None:
 @data.command()
 def verify(benchmark: BenchmarkArgument, audio: Audio = False) -> None:
     """Check a benchmark's files against their checksums, and its data for leaks."""
-    from earbench.api.data import verify_data
-
-    print(*verify_data(benchmark, audio=audio), sep="\n")
+    print(*earbench.verify_data(benchmark, audio=audio), sep="\n")
 
 
 @data.command()
@@ -42,9 +40,7 @@ def export(
     ] = False,
 ) -> None:
     """Write a Hub-ready Parquet data set with a card, or a copy without test labels."""
-    from earbench.api.data import export_data
-
-    print(f"Wrote {export_data(benchmark, out, hide_labels=hide_labels)} and its data.")
+    print(f"Wrote {earbench.export_data(benchmark, out, hide_labels=hide_labels)} and its data.")
 
 
 @data.command()
@@ -54,9 +50,6 @@ def push(
     public: Annotated[bool, typer.Option("--public", help="Let everyone read it.")] = False,
 ) -> None:
     """Upload to the Hugging Face Hub, privately, and print the YAML that reads that commit."""
-    from earbench.api.data import push_data
-    from earbench.benchmarks.schema import spec_text
-
-    pinned = push_data(benchmark, repo, public=public)
+    pinned = earbench.push_data(benchmark, repo, public=public)
     print(f"Uploaded {repo}, {'public' if public else 'private'}.", file=sys.stderr)
     typer.echo(spec_text(pinned).encode(), nl=False)

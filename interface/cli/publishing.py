@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 import typer
 
+import earbench
 from earbench.cli.app import app
 from earbench.cli.scoring import Benchmark, Paths
 
@@ -22,9 +23,7 @@ def leaderboard(
     ] = "",
 ) -> None:
     """Build a static site from results."""
-    from earbench.api.publishing import build_leaderboard
-
-    print(build_leaderboard(directory, out, title=title, repository=repository))
+    print(earbench.build_leaderboard(directory, out, title=title, repository=repository))
 
 
 @app.command()
@@ -48,8 +47,6 @@ def export(
     ] = None,
 ) -> None:
     """Tables, figures, citations and methods for a paper."""
-    from earbench.api.publishing import export
-
-    text = export(paths, format, benchmark, out=out, tables=table, metric=metric)
+    text = earbench.export(paths, format, benchmark, out=out, tables=table, metric=metric)
     sys.stdout.buffer.write(text.encode())
     sys.stdout.flush()

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
+import earbench
 from earbench.cli.app import (
     BenchmarkArgument,
     JobsOption,
@@ -13,6 +14,9 @@ from earbench.cli.app import (
     TrackOption,
     app,
 )
+lazy from earbench.report import terminal
+lazy from earbench.report.console import Screen
+lazy from earbench.report.terminal import print_overview
 
 TimeLimit = Annotated[
     float | None, typer.Option(metavar="SECONDS", help="Stop if one fold takes longer.")
@@ -66,10 +70,7 @@ def run(
 ) -> None:
     """Train a model on each fold, write its entry and score it. The model's code is executed."""
     options = option_pairs(option)
-    from earbench.api.running import run_models
-    from earbench.report import terminal
-
-    results = run_models(
+    results = earbench.run_models(
         benchmark,
         models,
         out,
@@ -119,9 +120,7 @@ def rerun(
 
     This is no sandbox: read the model's files first.
     """
-    from earbench.api.running import rerun
-
-    outcome = rerun(
+    outcome = earbench.rerun(
         entry, benchmark, tolerance=tolerance, jobs=jobs, scheduler=scheduler, time_limit=time_limit
     )
     print(f"Reproduced: {outcome}.")
@@ -138,11 +137,7 @@ def demo(
     track: TrackOption = True,
 ) -> None:
     """An offline tour on synthetic data: run three models, score, track and build the site."""
-    from earbench.api.touring import demo
-    from earbench.report.console import Screen
-    from earbench.report.terminal import print_overview
-
-    tour, screen = demo(out, jobs=jobs, track=track), Screen()
+    tour, screen = earbench.demo(out, jobs=jobs, track=track), Screen()
     screen.heading("A synthetic voice study: generated numbers, with two planted faults")
     print_overview(tour.results)
     screen.heading("What to look at")

@@ -6,7 +6,13 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+import earbench
 from earbench.cli.app import JsonOption, TrackOption, app
+lazy from earbench.api import scoring
+lazy from earbench.harness import tracking
+lazy from earbench.report import terminal
+lazy from earbench.report.entry_page import write_report
+lazy from earbench.report.terminal_comparison import print_comparison
 
 _OWN, _SHEET = "Your own questions (kept off the leaderboard)", "One spreadsheet, no benchmark"
 
@@ -52,9 +58,7 @@ def _print_json(text: str) -> None:
 @app.command()
 def validate(paths: Paths, benchmark: Benchmark = None) -> None:
     """Check entries. Needs no test labels."""
-    from earbench.api.scoring import validate
-
-    batch = validate(paths, benchmark)
+    batch = earbench.validate(paths, benchmark)
     for path, description in batch.done.items():
         print(f"{path}: {description}")
     batch.raise_refusals()
@@ -93,10 +97,6 @@ def score(
     ] = None,
 ) -> None:
     """Score a predictions file, an entry or a tree of entries."""
-    from earbench.api import scoring
-    from earbench.harness import tracking
-    from earbench.report import terminal
-
     asked: dict[str, Any] = {"subset": subset, "threshold": threshold, "unit": unit, "force": force}
     asked |= {"by": _joined(by), "nuisance": _joined(nuisance), "metrics": _joined(metrics)}
     sheet: dict[str, Any] = {"truth": truth, "score": _joined(score), "label": label}
@@ -122,8 +122,6 @@ def score(
         tracking.track(results)
     batch.raise_refusals()
     if report:
-        from earbench.report.entry_page import write_report
-
         if not alone:
             raise typer.BadParameter("--report writes one entry's page, so give one entry.")
         write_report(results[0], report)
@@ -144,10 +142,7 @@ def compare(
     unit: Unit = "item",
 ) -> None:
     """Paired differences between entries, overall and cell by cell."""
-    from earbench.api.comparing import compare
-    from earbench.report.terminal_comparison import print_comparison
-
-    comparison = compare(
+    comparison = earbench.compare(
         paths,
         benchmark,
         contrast=contrast,

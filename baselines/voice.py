@@ -4,6 +4,7 @@ Each standardises its features first. The paper's data has no missing values; he
 training mean.
 """
 
+import warnings
 from typing import Any
 
 import numpy as np
@@ -24,11 +25,12 @@ def standardised(*steps: Any) -> Pipeline:
 
 def logistic(context: Context) -> Pipeline:
     """L1 logistic regression, its strength chosen by five-fold accuracy on the training items."""
+    # Only the paper's solver gives the paper's value on every fold. setup.cfg keeps it available.
+    warnings.filterwarnings("ignore", "The solver 'liblinear' was deprecated", FutureWarning)
     classifier = LogisticRegressionCV(
         solver="liblinear",
         l1_ratios=(1,),
         scoring="accuracy",
-        use_legacy_attributes=False,
         random_state=context.fold_seed,
     )
     # liblinear takes two classes at a time.

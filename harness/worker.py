@@ -97,7 +97,7 @@ def serve() -> None:
     if sys.platform != "win32":
         # A model's own forks would hold the pipe open, and hide that the worker died.
         os.register_at_fork(after_in_child=lambda: os.dup2(nothing, outgoing.fileno()))
-    faulthandler.enable(outgoing, all_threads=False)
+    faulthandler.enable(outgoing, all_threads=False, c_stack=False)
     messages = logging.getLogger("earbench")
     messages.addHandler(logging.StreamHandler())
     messages.setLevel(logging.INFO)

@@ -31,7 +31,6 @@ MODELS = {
             "solver": "liblinear",
             "l1_ratios": [1],
             "scoring": "accuracy",
-            "use_legacy_attributes": False,
         },
     ],
     "sgd": [

@@ -13,6 +13,9 @@ settings.load_profile("seeded")
 
 if os.environ.get("EARBENCH_DATA"):
     os.environ["EARBENCH_DATA"] = str(Path(os.environ["EARBENCH_DATA"]).resolve())
+# The Hub's client overflows on a timeout of weeks, which some mirrors' settings ask for.
+if int(os.environ.get("HF_HUB_ETAG_TIMEOUT", 0)) > 600:
+    os.environ["HF_HUB_ETAG_TIMEOUT"] = "600"
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -58,7 +58,7 @@ FORMS = {
     "index column": lambda f: csv(f, index=True),
     "no header": lambda f: csv(f, header=False),
     "no header, with index": lambda f: csv(f, header=False, index=True),
-    "trailing separators": lambda f: csv(f, lineterminator=",\n").replace(",\n", "\n", 1),
+    "trailing separators": lambda f: csv(f).replace("\n", ",\n").replace(",\n", "\n", 1),
     "concatenated": lambda f: csv(f[:9]) + csv(f[9:]),
     "upper-case header": lambda f: csv(f.rename(columns=str.upper)),
     "DCASE's names": lambda f: csv(f.rename(columns={"id": "filename", "label": "scene_label"})),

@@ -6,23 +6,21 @@ board of its current result, and on the board of each earlier result in its `his
 
 import logging
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from earbench.benchmarks.registry import read_definition
-from earbench.benchmarks.schema import Secret
 from earbench.harness.comparison import Rank
-from earbench.harness.entries import Entry, find_entries, stored_result
-from earbench.harness.judge import definition_named
+from earbench.harness.entries import Entry, find_entries
+from earbench.harness.judge import Judge
 from earbench.harness.maintainers import External
+from earbench.harness.questions import Questions
 from earbench.harness.ranks import rank_ranges
 from earbench.harness.result import BenchmarkCard, Probe, Result, read_result
 from earbench.harness.result_store import HISTORY_FOLDER
-from earbench.loaders.errors import InputError, quoted, refuse
+from earbench.loaders.errors import InputError, refuse
 from earbench.report.entry_page import lowest_matched
 from earbench.report.escaping import one_line, slug
 from earbench.report.shapes import higher_is_better
@@ -98,10 +96,10 @@ def read_boards(tree: Path) -> list[Board]:
     """Every board, by name and then newest first. One bad entry refuses them all."""
     found: dict[tuple[str, int, int, str], list[tuple[Entry, Result]]] = {}
     problems: list[str] = []
-    declared: dict[str, Secret | None] = {}
+    judge = Judge(None, Questions())
     for entry in find_entries([tree]):
         try:
-            for result in {result.board: result for result in _results(entry, declared)}.values():
+            for result in {result.board: result for result in _results(entry, judge)}.values():
                 found.setdefault(result.board, []).append((entry, result))
         except InputError as error:
             problems += error.problems
@@ -125,11 +123,10 @@ def read_boards(tree: Path) -> list[Board]:
     return boards
 
 
-def _results(entry: Entry, declared: dict[str, Secret | None]) -> Iterator[Result]:
+def _results(entry: Entry, judge: Judge) -> Iterator[Result]:
     """An entry's earlier results, then its current one."""
     history = entry.path / HISTORY_FOLDER
-    current, earlier = stored_result(entry), sorted(history.glob("*.json"))
-    _check_secrecy(entry, current.benchmark, declared)
+    current, earlier = judge.stored(entry), sorted(history.glob("*.json"))
     for path in (history, *earlier):
         if path.is_symlink():
             raise InputError(f"{path} is a link. An entry must hold its own files.")
@@ -142,20 +139,6 @@ def _results(entry: Entry, declared: dict[str, Secret | None]) -> Iterator[Resul
             _log.warning("%s stays off the leaderboard: it was scored with options.", entry.path)
         else:
             yield result
-
-
-def _check_secrecy(entry: Entry, card: BenchmarkCard, declared: dict[str, Secret | None]) -> None:
-    """Refuse a result from before its labels became secret, where the YAML is at hand to say so."""
-    if card.name not in declared:
-        declared[card.name] = None
-        with suppress(InputError):
-            declared[card.name] = read_definition(definition_named(card.name, entry))[0].secret
-    secret = declared[card.name]
-    if secret and (card.min_items < secret.min_items or card.min_clusters < secret.min_clusters):
-        raise InputError(
-            f"{entry.path} was scored before {quoted(card.name)} got its present 'secret' sizes. "
-            "Run `bench score` on it again."
-        )
 
 
 def _listings(

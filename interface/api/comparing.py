@@ -12,10 +12,11 @@ from earbench.api.scoring import Unit, benchmark_for_frame, score_frame
 from earbench.benchmarks.registry import BenchmarkLike, load_benchmark
 from earbench.harness.compare import compare_results
 from earbench.harness.comparison import Comparison
-from earbench.harness.entries import Entry, find_entries, stored_result
+from earbench.harness.entries import Entry, find_entries
 from earbench.harness.judge import Judge
 from earbench.harness.questions import Names, Questions, names
 from earbench.harness.result import Result, read_result
+from earbench.harness.submission import SUBMISSION_FILE
 from earbench.loaders.errors import InputError
 from earbench.loaders.files import PathLike
 
@@ -54,8 +55,12 @@ def results_of(
     def of_entry(entry: Entry) -> Result:
         if not asked.recorded() and (loaded is None or entry.external):
             with suppress(InputError):
-                return stored_result(entry)
+                return judge.stored(entry)
         return judge.score(entry, save=False)
+
+    def of_file(path: Path) -> Result:
+        entry = Entry(path.parent, path) if path.with_name(SUBMISSION_FILE).exists() else None
+        return judge.still_public(read_result(path), path, entry)
 
     def found(source: Scorable, name: str) -> Iterator[tuple[str, Result]]:
         if not isinstance(source, str | os.PathLike | Result):
@@ -63,9 +68,10 @@ def results_of(
         elif isinstance(source, Result) or Path(source).suffix.lower() == ".json":
             if asked.recorded():
                 raise InputError("A result cannot answer new questions. Give its predictions.")
-            yield (
-                (name, source) if isinstance(source, Result) else (str(source), read_result(source))
-            )
+            if isinstance(source, Result):
+                yield name, judge.still_public(source, name)
+            else:
+                yield str(source), of_file(Path(source))
         else:
             yield from ((str(entry.path), of_entry(entry)) for entry in find_entries([source]))
 

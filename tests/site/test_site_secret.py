@@ -104,3 +104,15 @@ def test_labels_made_secret_are_withheld_on_older_boards_too(challenge):
 def test_a_test_set_under_the_size_is_refused(secret):
     with pytest.raises(earbench.InputError, match="whole test set"):
         publishable(with_sizes(secret.results["middle"], min_items=1000))
+
+
+def test_an_export_notices_that_labels_became_secret(challenge):
+    entry = challenge.add("one", 1)
+    earlier = challenge.score()["one"]
+    assert "person-1" in earbench.export(entry, "csv")
+    challenge.define(secret={"min_items": 10})
+    assert "person-1" not in earbench.export(entry, "csv")
+    with pytest.raises(earbench.InputError, match="scored before 'toy'"):
+        earbench.export(entry / "result.json", "csv")
+    with pytest.raises(earbench.InputError, match="scored before 'toy'"):
+        earbench.export([earlier], "csv", challenge.folder / "toy.yaml")

@@ -7,10 +7,10 @@ from msgspec.structs import asdict
 
 from earbench.benchmarks.benchmark import Benchmark
 from earbench.harness.audio_options import AudioOptions, audio_options
-from earbench.harness.fitting import CLEAN
 from earbench.harness.inputs import Inputs
 from earbench.harness.models import Takes
 from earbench.harness.runner import Runner
+from earbench.harness.submission import CLEAN
 from earbench.harness.versions import distribution_versions
 from earbench.loaders.columns import find_column
 from earbench.loaders.conditions import Perturbation

@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from earbench.benchmarks.benchmark import Benchmark
-from earbench.harness.fitting import CLEAN, FoldData
+from earbench.harness.fitting import FoldData
 from earbench.harness.inputs import Inputs
+from earbench.harness.submission import CLEAN
 from earbench.loaders.errors import InputError
 from earbench.stats.arrays import Ints
 

@@ -1,5 +1,6 @@
 """Measure one metric in every cell of a breakdown, and say why where that cannot be done."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import reduce
 
@@ -8,13 +9,10 @@ import numpy as np
 from earbench.harness.breakdowns import Division
 from earbench.harness.result import Cell, Status
 from earbench.harness.sample import Sample
-from earbench.stats.arrays import Floats, ratio
-from earbench.stats.jackknife import MIN_CLUSTERS, Estimates, Jackknife, jackknife
+from earbench.stats.arrays import Bools, Floats, ratio
+from earbench.stats.jackknife import MIN_CLUSTERS, Estimates, Jackknife, Scale, jackknife
 from earbench.stats.metrics import METRICS, RELATIVE_F1
 from earbench.stats.outcomes import Layout, Outcomes
-
-# With fewer clusters in a class, the jackknife cannot see how that class varies.
-_MIN_CLASS_CLUSTERS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,9 +21,13 @@ class Measurement:
 
     division: Division
     metric: str
-    estimates: Estimates
     jackknife: Jackknife
     cells: list[Cell]
+
+    @property
+    def estimates(self) -> Estimates:
+        """The cells' values, with what their intervals need."""
+        return self.jackknife.estimates
 
 
 def optional(values: Floats) -> list[float | None]:
@@ -44,10 +46,25 @@ def estimate(layout: Layout, name: str, runs: list[Outcomes]) -> Jackknife:
     blocked = obstacle(name, runs)
     undefined = np.full(len(layout.cells.count), np.nan)
     tallies = (undefined if blocked else metric.compute(layout, run) for run in runs)
-    counted = None
-    if metric.rows:
-        counted = layout.units_with(reduce(np.logical_or, map(metric.rows, runs)))
-    return jackknife(layout.cells, tallies, metric.scale, counted)
+    rows = reduce(np.logical_or, map(metric.rows, runs)) if metric.rows else None
+    return from_tallies(layout, tallies, metric.scale, rows, two_classes=metric.two_classes)
+
+
+def from_tallies(
+    layout: Layout,
+    tallies: Iterable[Floats],
+    scale: Scale,
+    rows: Bools | None = None,
+    *,
+    two_classes: bool = False,
+) -> Jackknife:
+    """The jackknife of a figure that rests on `rows`. With `two_classes` it weighs them alike."""
+    counted = None if rows is None else layout.cells.units_with(rows)
+    found = jackknife(layout.cells, tallies, scale, counted)
+    if not two_classes:
+        return found
+    variance = np.where(layout.thin(rows), np.nan, found.estimates.cluster_variance)
+    return replace(found, estimates=replace(found.estimates, cluster_variance=variance))
 
 
 def fold_values(sample: Sample, name: str, runs: list[Outcomes]) -> Floats:
@@ -71,13 +88,6 @@ def measure(sample: Sample, division: Division, name: str, runs: list[Outcomes])
         found = _relative(sample, division, found, runs)
         undefined = "it needs a cluster with one class, and some F1 around it"
     estimates = found.estimates
-    if metric.two_classes:
-        by_class = division.layout.by_class
-        thin = np.bincount(by_class.unit_cell) < _MIN_CLASS_CLUSTERS
-        lacking = np.bincount(by_class.parent_cell, thin, len(division.groups)) > 0
-        lacking &= division.class_counts == 2
-        variance = np.where(lacking, np.nan, estimates.cluster_variance)
-        estimates = replace(estimates, cluster_variance=variance)
     measured = estimates.measured
     values = optional(estimates.value)
     lows, highs = (optional(np.where(measured, bound, np.nan)) for bound in estimates.bounds())
@@ -90,7 +100,7 @@ def measure(sample: Sample, division: Division, name: str, runs: list[Outcomes])
         figures = (values[at], lows[at], highs[at], division.items[at], division.clusters[at])
         by_run = tuple(optional(found.runs[:, at])) if len(runs) > 1 and status != "empty" else ()
         cells.append(Cell(group, name, *figures, status, reason, folds, by_run))
-    return Measurement(division, name, estimates, found, cells)
+    return Measurement(division, name, found, cells)
 
 
 def status_of(

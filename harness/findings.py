@@ -17,10 +17,10 @@ def findings(result: Result) -> tuple[str, ...]:
     for nuisance in result.benchmark.nuisances:
         if sentences := list(_nuisance(result, nuisance)):
             found.append(" ".join(sentences))
-    tested = [p for p in result.probes if p.probe in ("shortcut", "reliance") and p.status == "ok"]
-    if tested and not any(probe.flagged for probe in tested):
-        names = ", ".join(dict.fromkeys(probe.nuisance for probe in tested))
-        found.append(f"No shortcut or reliance was detected for {names}.")
+    asked = [probe for probe in result.probes if probe.probe in ("shortcut", "reliance")]
+    tested = [p.nuisance for p in asked if p.probe == "shortcut" and p.p_value is not None]
+    if tested and not any(probe.flagged for probe in asked):
+        found.append(f"No shortcut or reliance was detected for {', '.join(tested)}.")
     return (*found, *_conditions(result))
 
 

@@ -16,7 +16,6 @@ from earbench.harness.models import Model
 from earbench.loaders.errors import InputError, counted, examples
 from earbench.stats.arrays import Floats, Ints
 
-CLEAN = ""
 Adapter = Callable[[Any, Context], Any]
 
 

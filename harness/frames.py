@@ -8,8 +8,8 @@ lazy import pandas as pd
 
 from earbench.benchmarks.benchmark import Benchmark
 from earbench.benchmarks.classes import class_key
-from earbench.harness import predictions
-from earbench.harness.fitting import CLEAN, Output
+from earbench.harness.fitting import Output
+from earbench.harness.submission import CLEAN
 from earbench.loaders.errors import InputError, counted, examples, quoted
 
 _SYNONYMS = {"id": "filename", "label": "prediction"}
@@ -49,7 +49,7 @@ def answers_frame(
         "id": ids[np.concatenate([benchmark.folds[fold].test_rows for fold in folds])],
         "fold": np.repeat(folds, sizes),
         "run": np.repeat(runs, sizes),
-        "condition": np.repeat([name or predictions.CLEAN for name in conditions], sizes),
+        "condition": np.repeat(conditions, sizes),
         "label": pd.Index(benchmark.classes)[np.concatenate([o.decisions for o in outputs])],
     }
     roles = role_columns(benchmark, len(set(runs)), set(conditions) != {CLEAN})

@@ -13,13 +13,13 @@ from earbench.benchmarks.benchmark import Benchmark
 from earbench.benchmarks.classes import class_codes
 from earbench.harness.coverage import Placement, place_rows
 from earbench.harness.prediction_columns import Columns, find_columns, header_names
+from earbench.harness.submission import CLEAN
 from earbench.loaders.columns import Levels, folded, levels, numbers, texts
 from earbench.loaders.errors import InputError, counted, quoted, refuse
 from earbench.loaders.files import PathLike
 from earbench.loaders.tables import numbered, read_table
 from earbench.stats.arrays import Floats, Ints
 
-CLEAN = "clean"
 MAX_BLOCKS = 1000
 
 

@@ -2,24 +2,33 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 
 import msgspec
 import numpy as np
 
-from earbench.harness.cells import estimate, listed_folds, obstacle, optional, status_of
+from earbench.harness.cells import (
+    estimate,
+    from_tallies,
+    listed_folds,
+    obstacle,
+    optional,
+    status_of,
+)
 from earbench.harness.predictions import Predictions
 from earbench.harness.result import Probe
 from earbench.harness.sample import Sample
 from earbench.stats import association
 from earbench.stats.arrays import Bools, Floats, compress, ratio, sums
 from earbench.stats.confounds import Matching, agreement
-from earbench.stats.jackknife import ALPHA, MIN_CLUSTERS, Estimates, Scale, jackknife
+from earbench.stats.jackknife import ALPHA, MIN_CLUSTERS, Estimates, Scale
 from earbench.stats.metrics import METRICS
 from earbench.stats.outcomes import Outcomes
 from earbench.stats.paired import holm
 from earbench.stats.score_metrics import roc_auc
 
 NO_SHORTCUT = "no shortcut"
+_UNTESTED = "one class has too few clusters to test it against chance"
 _UNMATCHED = "no level holds two classes"
 
 
@@ -51,7 +60,7 @@ def _flag(probes: list[Probe]) -> list[Probe]:
         for at, flagged in zip(members, (adjusted < ALPHA).tolist(), strict=True):
             reason = probes[at].reason
             if kind == "shortcut" and not flagged:
-                reason = reason or NO_SHORTCUT
+                reason = reason or (_UNTESTED if probes[at].p_value is None else NO_SHORTCUT)
             probes[at] = msgspec.structs.replace(probes[at], flagged=flagged, reason=reason)
     return probes
 
@@ -74,11 +83,15 @@ def _unmeasured(nuisance: str, probe: str, metric: str | None, reason: str) -> P
 
 
 def _overall(
-    sample: Sample, tallies: Iterable[Floats], scale: Scale, rows: Bools | None = None
+    sample: Sample,
+    tallies: Iterable[Floats],
+    scale: Scale,
+    rows: Bools | None = None,
+    *,
+    two_classes: bool = False,
 ) -> Estimates:
     layout = sample.division().layout
-    counted = None if rows is None else layout.units_with(rows)
-    return jackknife(layout.cells, tallies, scale, counted).estimates
+    return from_tallies(layout, tallies, scale, rows, two_classes=two_classes).estimates
 
 
 def _shortcut(sample: Sample, name: str, rule: list[Outcomes]) -> Probe:
@@ -107,27 +120,25 @@ def _change(
         metric.compute(layout, ours) - metric.compute(layout, theirs)
         for ours, theirs in zip(first, second, strict=True)
     )
-    found = _overall(sample, tallies, "difference")
+    found = _overall(sample, tallies, "difference", two_classes=metric.two_classes)
     return _record(name, probe, sample.ranking, found, metric.undefined)
 
 
 def _matched(sample: Sample, name: str, runs: list[Outcomes]) -> Iterator[Probe]:
     codes, names = sample.nuisances[name]
-    matching = Matching(sample.division().layout, codes, len(names))
-    by_class = sample.division().layout.by_class
-    remaining = np.zeros(len(by_class.unit_cell), dtype=bool)
-    remaining[by_class.row_unit[matching.rows]] = True
-    counts = by_class.per_cell(remaining).astype(int).tolist()
-    found = _overall(sample, map(matching.balanced_accuracy, runs), "proportion", matching.rows)
+    layout = sample.division().layout
+    matching = Matching(layout, codes, len(names))
+    counts = zip(layout.by_class.code, layout.class_clusters(matching.rows).tolist(), strict=True)
+    matched = partial(_overall, sample, scale="proportion", rows=matching.rows, two_classes=True)
+    found = matched(map(matching.balanced_accuracy, runs))
     yield msgspec.structs.replace(
         _record(name, "matched", "balanced_accuracy", found, _UNMATCHED),
-        class_clusters={sample.classes[k]: n for k, n in zip(by_class.code, counts, strict=True)},
+        class_clusters={sample.classes[k]: n for k, n in counts},
     )
     if reason := obstacle("roc_auc", runs):
         yield _unmeasured(name, "matched_auc", "roc_auc", reason)
     else:
-        tallies = (roc_auc(matching.pairs, run) for run in runs)
-        found = _overall(sample, tallies, "proportion", matching.rows)
+        found = matched(roc_auc(matching.pairs, run) for run in runs)
         yield _record(name, "matched_auc", "roc_auc", found, _UNMATCHED)
 
 

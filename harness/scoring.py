@@ -8,7 +8,15 @@ import numpy as np
 
 from earbench.benchmarks.benchmark import Benchmark
 from earbench.harness import summaries
-from earbench.harness.cells import Measurement, estimate, fold_values, measure, obstacle, optional
+from earbench.harness.cells import (
+    Measurement,
+    estimate,
+    fold_values,
+    from_tallies,
+    measure,
+    obstacle,
+    optional,
+)
 from earbench.harness.findings import findings
 from earbench.harness.predictions import Predictions
 from earbench.harness.probes import probe_entry
@@ -28,7 +36,6 @@ from earbench.harness.sample import Sample, sample_of
 from earbench.harness.submission import Submission
 from earbench.loaders.errors import InputError, examples
 from earbench.stats.confounds import weighted_mean
-from earbench.stats.jackknife import jackknife
 from earbench.stats.metrics import METRICS, RELATIVE_F1
 from earbench.stats.outcomes import Layout, Outcomes
 from earbench.stats.paired import empirical_p_value
@@ -165,8 +172,9 @@ def _official(sample: Sample, runs: list[Outcomes]) -> OfficialFigure | None:
         layout, chosen = Layout(strata, sample.truth), wanted[strata.code]
         weights = np.concatenate([chosen, chosen[strata.unit_cell]]).astype(np.float64)
         tallies = (weighted_mean(strata, metric.compute(layout, run), weights) for run in runs)
-        counted = overall.units_with(wanted[codes])
-        found = jackknife(overall.cells, tallies, metric.scale, counted).estimates
+        found = from_tallies(
+            overall, tallies, metric.scale, wanted[codes], two_classes=metric.two_classes
+        ).estimates
         if chosen.sum() < wanted.sum():
             return None
     low, high = optional(np.where(found.measured, np.concatenate(found.bounds()), np.nan))

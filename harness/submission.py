@@ -8,6 +8,7 @@ SUBMISSION_FILE = "submission.yaml"
 PREDICTIONS_FILE = "predictions.csv"
 NULL_FILE = "null_predictions.csv"
 RESULT_FILE = "result.json"
+CLEAN = "clean"  # the condition of the unchanged input
 
 Count = Annotated[int, Meta(ge=0, lt=2**62)]
 

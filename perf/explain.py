@@ -12,7 +12,8 @@ import shap
 
 import earbench
 from earbench.baselines.registry import find_model
-from earbench.harness.fitting import CLEAN, train
+from earbench.harness.fitting import train
+from earbench.harness.submission import CLEAN
 from earbench.stats.shapley import kernel_shap
 from earbench.studies.audit_redundancy import reduced_design
 from earbench.studies.audit_shap import shap_values

@@ -13,6 +13,8 @@ from earbench.stats.arrays import Bools, Floats, Ints, in_pairs
 from earbench.stats.partition import Partition, Strata
 
 PROBABILITY_TOLERANCE = 1e-3
+# With fewer clusters in a class, the jackknife cannot see how that class varies.
+_MIN_CLASS_CLUSTERS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,8 +108,17 @@ class Layout:
         """Each cell divided by fold."""
         return self.cells.split(self.truth.folds, int(self.truth.folds.max()) + 1)
 
-    def units_with(self, rows: Bools) -> Bools:
-        """Which units hold any of the marked rows."""
-        found = np.zeros(len(self.cells.unit_cell), dtype=bool)
-        found[self.cells.row_unit[rows]] = True
-        return found
+    def class_clusters(self, rows: Bools | None = None) -> Ints:
+        """For each cell of `by_class`, the clusters that hold any of the marked rows."""
+        by_class = self.by_class
+        units = (
+            by_class.unit_cell if rows is None else by_class.unit_cell[by_class.units_with(rows)]
+        )
+        return np.bincount(units, minlength=by_class.cell_count)
+
+    def thin(self, rows: Bools | None = None) -> Bools:
+        """Cells whose marked rows have two classes, one in too few clusters for an interval."""
+        clusters = self.class_clusters(rows)
+        cells, size = self.by_class.parent_cell[clusters > 0], self.cells.cell_count
+        lacking = np.bincount(cells, clusters[clusters > 0] < _MIN_CLASS_CLUSTERS, size) > 0
+        return np.asarray(lacking & (np.bincount(cells, minlength=size) == 2))

@@ -62,6 +62,12 @@ class Partition:
         """What each unit adds to a tally."""
         return self.totals(tally)[self.unit_cell] - self.without(tally)
 
+    def units_with(self, rows: Bools) -> Bools:
+        """Which units hold any of the marked rows."""
+        found = np.zeros(len(self.unit_cell), dtype=bool)
+        found[self.row_unit[rows]] = True
+        return found
+
     def split(self, codes: Ints, size: int, rows: Ints | None = None) -> Strata:
         """Divide every cell by a code below `size`, given for each row or for each of `rows`."""
         units = self.row_unit if rows is None else self.row_unit[rows]

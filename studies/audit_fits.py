@@ -18,10 +18,11 @@ from earbench.benchmarks.benchmark import Benchmark
 from earbench.benchmarks.folds import Split
 from earbench.harness.blinding import blind_fold
 from earbench.harness.context import Context
-from earbench.harness.fitting import CLEAN, FoldData, Output, fit_fold
+from earbench.harness.fitting import FoldData, Output, fit_fold
 from earbench.harness.inputs import matrix_inputs
 from earbench.harness.models import Model
 from earbench.harness.runner import Runner, Task
+from earbench.harness.submission import CLEAN
 from earbench.stats.arrays import Floats, Ints
 from earbench.stats.metrics import METRICS
 from earbench.stats.outcomes import Layout, Outcomes, Truth

@@ -21,8 +21,9 @@ from sklearn.tree import DecisionTreeClassifier
 lazy import shap
 
 from earbench.harness.context import Context
-from earbench.harness.fitting import CLEAN, FoldData, train
+from earbench.harness.fitting import FoldData, train
 from earbench.harness.models import Model
+from earbench.harness.submission import CLEAN
 from earbench.stats.arrays import Floats
 from earbench.stats.shapley import kernel_shap
 

@@ -105,3 +105,20 @@ def test_null_predictions_give_an_empirical_p_value():
     null = earbench.score(entry).null
     assert null.values == pytest.approx(earbench.score(permuted, benchmark).cell().folds)
     assert null.p_value == pytest.approx(1 / 10)
+
+
+@pytest.mark.parametrize(("patients", "status"), [(2, "few_clusters"), (3, "ok")])
+def test_a_class_of_two_clusters_gives_no_interval_anywhere(patients, status):
+    table = study_table(clusters=30, clips=12)
+    table["truth"] = np.where(table["speaker"] < f"s{patients:03}", "patient", "control")
+    official = {"name": "theirs", "metric": "balanced_accuracy"}
+    benchmark = write_study(
+        table,
+        nuisances=["device"],
+        official=official | {"factor": "device", "levels": ["a", "b"]},
+    )
+    result = earbench.score(predict(benchmark, skill=4), benchmark)
+    probes = [result.probe("device", n) for n in ("shortcut", "margin", "matched", "matched_auc")]
+    assert {figure.status for figure in (result.cell(), *probes)} == {status}
+    assert (result.official.low is not None) == (status == "ok")
+    assert any("No shortcut" in finding for finding in result.findings) == (status == "ok")

@@ -113,3 +113,17 @@ def test_two_logits_are_ordered_by_their_difference():
     outcomes = Outcomes(known, np.array([0, 1]), np.array([[9.0, 5.0], [-3.0, 1.0]]))
     layout = Layout(Cells.whole(np.arange(2)), known)
     assert METRICS["roc_auc"].compute(layout, outcomes)[0] == 1
+
+
+def test_auc_on_many_rows_and_small_clusters_equals_scikit_learns():
+    """Here the sort keys need 64 bits, and classes are ranked on threads."""
+    random = np.random.default_rng(0)
+    labels, clusters = random.integers(3, size=150_000), np.arange(150_000) // 3
+    scores = (random.normal(size=(150_000, 3)) + np.eye(3)[labels]).round(2)
+    truth = Truth(labels, 3, np.zeros_like(labels))
+    outcomes = Outcomes(truth, scores.argmax(axis=1), scores)
+    tally = METRICS["roc_auc"].compute(Layout(Cells.whole(clusters), truth), outcomes)
+    for left_out in (-1, 0, 49_999):
+        kept = clusters != left_out
+        each = [sk.roc_auc_score(labels[kept] == k, scores[kept, k]) for k in range(3)]
+        assert tally[1 + left_out] == pytest.approx(np.mean(each), abs=1e-13)

@@ -10,6 +10,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor, nn
 
+from earbench.loaders.errors import InputError
 from earbench.loaders.files import replacing
 
 logger = logging.getLogger(__name__)
@@ -57,5 +58,5 @@ class Checkpoint:
             try:
                 save_file(copies, partial, {"losses": json.dumps(losses)})
             except SafetensorError as error:
-                raise OSError(f"Cannot write {self.path}: {error}") from None
+                raise InputError(f"Cannot write {self.path}: {error}") from None
         self._due = start + (1 + _TRAINING_PER_SAVING) * (time.monotonic() - start)

@@ -5,7 +5,6 @@ import logging
 import os
 import re
 import tempfile
-import time
 from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
@@ -129,10 +128,11 @@ def _log_result(client: Any, experiment: str, result: Result, curves: Curves) ->
         tags |= {f"version.{_key_part(name[:100])}": value[:100] for name, value in versions}
     # A run that a kill left unfinished is completed, not repeated.
     run = found[0] if found else client.create_run(experiment, tags=tags, run_name=described.name)
-    now, run_id = int(time.time() * 1000), run.info.run_id
-    metrics = [Metric(key, value, now, 0) for key, value in _figures(result).items()]
+    # MLflow drops a point that it has, but only if its time is the same too.
+    start, run_id = run.info.start_time, run.info.run_id
+    metrics = [Metric(key, value, start, 0) for key, value in _figures(result).items()]
     for name, curve in curves.items():
-        metrics += [Metric(name, value, now, step) for step, value in curve.items()]
+        metrics += [Metric(name, value, start, step) for step, value in curve.items()]
     # The artifact goes first, since MLflow reads the run's metrics back to find its folder.
     client.log_text(run_id, result.to_json(), RESULT_FILE)
     client.log_batch(run_id, metrics)

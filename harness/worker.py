@@ -4,6 +4,7 @@ It is a fresh interpreter, not a fork or a re-import of the caller, so it starts
 a command, a script without a `__main__` guard, a notebook and a Dask worker.
 """
 
+import errno
 import faulthandler
 import logging
 import os
@@ -29,6 +30,7 @@ from earbench.loaders.files import cache_folder
 # Starts every message. Anything else on the pipe is the stack of a crash or a hang.
 MARK = b"\0"
 _SIZE_BYTES = 8
+_FULL = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)  # no fault of the model's
 _KEY: ContextVar[str] = ContextVar("key")
 
 
@@ -133,9 +135,9 @@ def _answer(request: Request, outgoing: IO[bytes]) -> Reply:
         warnings.showwarning = lambda text, kind, *_: warned.setdefault(f"{kind.__name__}: {text}")
         value = call()
         return Reply(cloudpickle.dumps(value), None, tuple(warned), files_read())
-    except InputError as error:
-        return Reply(error=str(error))
     except BaseException as error:
+        if isinstance(error, InputError) or (isinstance(error, OSError) and error.errno in _FULL):
+            return Reply(error=str(error))
         return Reply(error="it raised an error.\n" + _own_traceback(error))
     finally:
         faulthandler.cancel_dump_traceback_later()

@@ -1,5 +1,7 @@
 """A small synthetic study, and predictions for it."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +12,25 @@ import earbench
 
 BINARY = ("control", "patient")
 SCENES = ("bus", "park", "tram")
+# A kill at a random time would nearly always land in the imports, so this counts file operations.
+_KILLED_AT = """
+import atexit, os, sys
+from earbench.cli import main
+
+moment, done, here = int(sys.argv.pop(1)), 0, os.getcwd()
+
+def count(event, arguments):
+    global done
+    writing = event == "open" and isinstance(arguments[2], int) and arguments[2] & os.O_ACCMODE
+    if (writing or event in ("os.rename", "os.remove")) and not isinstance(arguments[0], int):
+        done += os.path.abspath(os.fsdecode(arguments[0])).startswith(here)
+        if done == moment > 0:
+            os.kill(os.getpid(), 9)
+
+sys.addaudithook(count)
+atexit.register(lambda: print(done, file=sys.stderr))
+main()
+"""
 
 
 def study_table(seed=0, clusters=40, classes=BINARY, clips=4):
@@ -70,3 +91,9 @@ def save_entry(folder, frame, benchmark="study", **keys):
     described = {"benchmark": benchmark, "name": folder.name, **keys}
     (folder / "submission.yaml").write_text(yaml.safe_dump(described))
     return folder
+
+
+def killed_at(moment, arguments, prelude=""):
+    """Run `bench`, and kill it at this file operation. With 0 it ends by printing their number."""
+    command = [sys.executable, "-c", prelude + _KILLED_AT, str(moment), *arguments]
+    return subprocess.run(command, capture_output=True, text=True, check=False)

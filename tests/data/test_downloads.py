@@ -3,6 +3,7 @@
 import hashlib
 import io
 import logging
+import shutil
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler
@@ -16,6 +17,7 @@ import earbench
 from earbench import InputError
 from earbench.loaders import download, tut
 from earbench.loaders.publications import Download, Publication
+from tests.support import killed_at
 
 CONTENT = np.random.default_rng(0).bytes(400_000)
 
@@ -195,3 +197,29 @@ def test_the_voice_data_has_no_audio_to_get(bench, data):
     assert "10 files match" in earbench.verify_data("uvfp-reading")[1]
     with pytest.raises(InputError, match="not public"):
         earbench.get_data("uvfp-reading", audio=True)
+
+
+def test_after_a_kill_or_a_full_disk_the_download_completes(publisher, tmp_path):
+    members = {f"set/audio/{number}.wav": CONTENT[number:] for number in range(3)}
+    published = publisher.publish({"list.txt": CONTENT, "audio.zip": zipped(members)})
+    prelude = f"""
+import earbench.cli, resource
+from earbench.loaders.download import Download, Publication, fetch
+published = {published!r}
+earbench.cli.app = lambda: fetch(published, published.metadata)
+"""
+    expected = {"list.txt": CONTENT} | {n.removeprefix("set/"): c for n, c in members.items()}
+
+    def held():
+        files = (path for path in published.cache.glob("**/[!.]*") if path.is_file())
+        named = {path.relative_to(published.cache).as_posix(): path for path in files}
+        return {name: path.read_bytes() for name, path in named.items() if name[0] != "."}
+
+    steps = int(killed_at(0, [], prelude).stderr.split()[-1])
+    fill = "resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))"
+    for moment, more, status in [(0, fill, 1), *((n, "", -9) for n in range(2, steps + 1, 2))]:
+        shutil.rmtree(published.cache)
+        assert killed_at(moment, [], prelude + more).returncode == status
+        assert held().items() <= expected.items()
+        download.fetch(published, published.metadata)
+        assert held() == expected

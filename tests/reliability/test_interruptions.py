@@ -1,102 +1,106 @@
 """After a kill or a full disk, nothing half-written is trusted and the same command completes."""
 
 import random
+import re
 import resource
 import shutil
 import signal
 import subprocess
-import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import earbench
-from tests.support import predict, save_entry, study_table, write_study
+from tests.audio.synthetic import scene_sets, tone_benchmark
+from tests.support import killed_at, predict, save_entry, study_table, write_study
 
-# A kill at a random time would nearly always land in the imports, so this counts file operations.
-KILLED_AT = """
-import os, sys
-from earbench.cli import main
-
-left, here = int(sys.argv.pop(1)), os.getcwd()
-
-def count(event, arguments):
-    global left
-    writing = event == "open" and isinstance(arguments[2], int) and arguments[2] & os.O_ACCMODE
-    if (writing or event in ("os.rename", "os.remove")) and not isinstance(arguments[0], int):
-        left -= os.path.abspath(os.fsdecode(arguments[0])).startswith(here)
-        if not left:
-            os.kill(os.getpid(), 9)
-
-sys.addaudithook(count)
-main()
-"""
-# Each command, with its output and a number of file operations that it surely reaches.
 COMMANDS = {
-    "score": ("score out --no-track --force", "out", 8),
-    "leaderboard": ("leaderboard entries --out out", "out", 40),
-    "export": ("export entries --format latex --out out.tex", "out.tex", 3),
-    "data export": ("data export study.yaml --out out --hide-labels", "out", 10),
-    "init": ("init study.csv --label truth --out out.yaml", "out.yaml", 3),
-    "run": ("run study.yaml sgd --out out --no-track --jobs 1", "out", 10),
+    "score": "score out --no-track --force",
+    "report": "score entries/study/0 --no-track --report out.html",
+    "leaderboard": "leaderboard entries --out out",
+    "export": "export entries --format latex --out out.tex",
+    "data export": "data export study.yaml --out out --hide-labels",
+    "init": "init study.csv --label truth --out out.yaml",
+    "run": "run study.yaml sgd --out out --no-track --jobs 1",
+    "features": "features tones --out out.csv --jobs 1",
+    "demo": "demo --out out --no-track",
+    "hub export": "data export study.yaml --out out",
+    "audit": "audit study.yaml --out out --model sgd --threshold 0.5 --quick",
+    "scenes": "reproduce scenes --out out --network ffnn --runs 1 --epochs 2 --no-track",
 }
 
 
 def contents(path):
     files = [path] if path.is_file() else sorted(path.rglob("*"))
-    # An entry records its training time, and so its result differs from run to run.
-    timed = ("submission.yaml", "result.json") if (path / "predictions.csv").exists() else ()
     visible = (file for file in files if file.is_file() and "/." not in f"/{file}")
-    return {str(file): b"" if file.name in timed else file.read_bytes() for file in visible}
+    # An entry records its training time, and its result a digest of that record.
+    timed = rb'seconds"?: ?[0-9.]+|"submission.yaml":"\w+"|[0-9.]+ s\b'
+    return {str(file): re.sub(timed, b"", file.read_bytes()) for file in visible}
 
 
 @pytest.fixture(params=COMMANDS)
-def command(request, bench):
-    """A command's arguments, output and reach, and what it writes when nothing goes wrong."""
-    line, output, reach = COMMANDS[request.param]
+def command(request, monkeypatch, tmp_path):
+    """A command, with what it writes and in how many steps when nothing goes wrong."""
+    arguments = COMMANDS[request.param].split()
+    output = Path(next(word for word in arguments if word.startswith("out")))
+    monkeypatch.setenv("EARBENCH_CACHE", str(tmp_path / "cache"))
     table = study_table()
-    table["f"] = np.random.default_rng(0).normal(size=len(table)) + (table["truth"] == "patient")
+    for name, noise in zip(
+        "fg", np.random.default_rng(0).normal(size=(2, len(table))), strict=True
+    ):
+        table[name] = noise + (table["truth"] == "patient")
     split = {"shuffle": {"count": 1, "test_size": 0.5}}
-    benchmark = write_study(table, inputs={"features": ["f"]}, folds=split)
+    benchmark = write_study(table, inputs={"features": ["f", "g"]}, folds=split)
     for seed in range(3):
         save_entry(f"entries/study/{seed}", predict(benchmark, seed))
+    tone_benchmark(Path("tones"), count=4)
+    if request.param == "scenes":
+        scene_sets(tmp_path / "data")
+        monkeypatch.setenv("EARBENCH_DATA", str(tmp_path / "data"))
+    if request.param != "score":
+        earbench.score_entries("entries").raise_refusals()
 
     def reset():
-        shutil.rmtree("out", ignore_errors=True)
-        Path(output).unlink(missing_ok=True)
+        for folder in ("out", "cache"):
+            shutil.rmtree(folder, ignore_errors=True)
+        output.unlink(missing_ok=True)
         if request.param == "score":
             shutil.copytree("entries", "out")
 
-    if request.param != "score":
-        earbench.score_entries("entries").raise_refusals()
     reset()
-    bench(*line.split())
-    expected = contents(Path(output))
+    clean = killed_at(0, arguments)
+    assert clean.returncode == 0, clean.stderr
+    steps, expected = int(clean.stderr.split()[-1]), contents(output)
     reset()
-    return line.split(), Path(output), reach, expected
+    return SimpleNamespace(
+        arguments=arguments, output=output, steps=steps, expected=expected, reset=reset
+    )
 
 
 def test_kills_and_a_full_disk(bench, command):
-    arguments, output, reach, expected = command
+    arguments, output, expected = command.arguments, command.output, command.expected
 
-    def only_whole_files():
-        return not output.exists() or contents(output).items() <= expected.items()
+    def broken_files():
+        held = contents(output) if output.exists() else {}
+        return [name for name, content in held.items() if content != expected.get(name)]
 
     def fill_the_disk():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))
+        room = max(map(len, expected.values())) // 2
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
 
-    assert (
-        "File too large" in (full := bench(*arguments, status=1, preexec_fn=fill_the_disk)).stderr
-    )
+    full = bench(*arguments, status=1, preexec_fn=fill_the_disk)
+    assert "File too large" in full.stderr
     assert "Traceback" not in full.stderr
-    assert only_whole_files()
+    assert not broken_files()
+    command.reset()
     endings = []
-    for moment in sorted(random.Random(0).sample(range(1, reach + 1), 3)):
-        killed = [sys.executable, "-c", KILLED_AT, str(moment), *arguments]
-        endings.append(subprocess.run(killed, capture_output=True, check=False).returncode)
-        assert only_whole_files()
-    assert -signal.SIGKILL in endings
+    # The latest moment comes first, so that the later runs meet what it left.
+    for moment in sorted(random.Random(0).sample(range(1, command.steps + 1), 3), reverse=True):
+        endings.append(killed_at(moment, arguments).returncode)
+        assert not broken_files()
+    assert endings[0] == -signal.SIGKILL
     bench(*arguments)
     assert contents(output) == expected
 

@@ -9,7 +9,7 @@ from mlflow import MlflowClient
 
 import earbench
 from earbench.harness.tracking import metric_key
-from tests.support import predict, save_entry, study_table, write_study
+from tests.support import killed_at, predict, save_entry, study_table, write_study
 
 LEVELS = ["65+", "[40,60)", "São Paulo", "a/b", "a_b", "..", "x" * 300, "x" * 301]
 
@@ -66,3 +66,30 @@ def test_functions_track_only_when_asked(entry):
     save_entry("entry", predict(write_study(study_table())))
     earbench.score(entry)
     assert not Path("mlflow.db").exists()
+
+
+KILLED_AT_WRITE = """
+import os, sqlalchemy
+
+@sqlalchemy.event.listens_for(sqlalchemy.Engine, "after_cursor_execute")
+def kill(connection, cursor, statement, *_):
+    if statement.startswith({!r}):
+        os.kill(os.getpid(), 9)
+"""
+
+
+def test_after_a_kill_inside_the_store_the_run_is_completed():
+    entry = save_entry("entry", predict(write_study(study_table())))
+    writes = [
+        "\nCREATE TABLE tags",
+        "INSERT INTO tags",
+        "INSERT INTO latest_metrics",
+        "UPDATE runs",
+    ]
+    for statement in writes:
+        assert killed_at(0, ["score", entry], KILLED_AT_WRITE.format(statement)).returncode == -9
+    result = earbench.score(entry, track=True)
+    client, [run] = runs()
+    assert run.info.status == "FINISHED"
+    history = client.get_metric_history(run.info.run_id, "balanced_accuracy")
+    assert [point.value for point in history] == [result.cell().value]

@@ -20,7 +20,7 @@ MAX_FOLDS = 1000
 MAX_DECIBELS = 120
 
 Seed = Annotated[int, Meta(ge=0, lt=2**32)]
-Number = Annotated[float, Meta(gt=-1e300, lt=1e300)]
+Number = Annotated[float, Meta(ge=-1e50, le=1e50)]
 Positive = Annotated[float, Meta(gt=0, lt=1e9)]
 
 
@@ -100,8 +100,8 @@ class Published(Block, frozen=True):
 class Secret(Block, frozen=True):
     """Marks the test labels as secret. Smaller cells than this are never published."""
 
-    min_items: Annotated[int, Meta(ge=1)] = 10
-    min_clusters: Annotated[int, Meta(ge=2)] = 5
+    min_items: Annotated[int, Meta(ge=1, lt=2**31)] = 10
+    min_clusters: Annotated[int, Meta(ge=2, lt=2**31)] = 5
     key: str | None = None  # the private key's path, if it is not beside the YAML
 
 

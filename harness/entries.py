@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import Any
 
 from earbench.harness.maintainers import External, Maintainers, read_maintainers
-from earbench.harness.result import Result, read_result
+from earbench.harness.result import Result
+from earbench.harness.result_reading import read_result
 from earbench.harness.submission import (
     NULL_FILE,
     PREDICTIONS_FILE,

@@ -84,7 +84,7 @@ class Judge:
     def still_public(self, result: Result, source: object, entry: Entry | None = None) -> Result:
         """Refuse a result from before its labels became secret, if a YAML at hand says so."""
         card = result.benchmark
-        if (key := (card.name, entry and entry.tree)) not in self._secrets:
+        if (key := (card.name, entry.tree if entry else None)) not in self._secrets:
             self._secrets[key] = self._declared_secret(card.name, entry)
         secret = self._secrets[key]
         if secret and (

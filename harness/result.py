@@ -4,24 +4,21 @@ It is strict JSON, and identical for identical input. `SCHEMA` versions its layo
 versions the way its numbers are computed, and rises with any change that moves one.
 """
 
-from collections import Counter
-from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 lazy import pandas as pd
 
-from earbench.harness.submission import Submission
-from earbench.loaders.errors import InputError
-from earbench.loaders.files import PathLike, check_file
+from earbench.harness.submission import Count, Submission
 
 SCHEMA = 1
 PROTOCOL = 1
-MAX_BYTES = 2**29
 
 Status = Literal["ok", "few_clusters", "undefined", "empty"]
 Group = dict[str, str]
+# The bounds keep arithmetic on a damaged file from overflowing.
+Figure = Annotated[float, Meta(ge=-1e50, le=1e50)]
 
 
 class Record(Struct, frozen=True, omit_defaults=True, kw_only=True, gc=False):
@@ -33,7 +30,7 @@ class Reference(Record, frozen=True):
 
     name: str
     metric: str
-    value: float
+    value: Figure
     note: str = ""
     official: bool = False  # it is the challenge's official figure, not the metric overall
 
@@ -54,13 +51,13 @@ class BenchmarkCard(Record, frozen=True, kw_only=True):
     """What a reader of a result needs to know of its benchmark."""
 
     name: str
-    version: int
+    version: Count
     fingerprint: str
     classes: tuple[str, ...]
     metrics: tuple[str, ...]  # the first one ranks
-    items: int
-    clusters: int
-    folds: int
+    items: Count
+    clusters: Count
+    folds: Count
     breakdowns: tuple[Breakdown, ...] = ()
     headline: tuple[str, ...] = ()
     nuisances: tuple[str, ...] = ()
@@ -74,8 +71,8 @@ class BenchmarkCard(Record, frozen=True, kw_only=True):
     published: tuple[Reference, ...] = ()
     synthetic: bool = False
     # Above zero, the test labels are secret and smaller cells are never published.
-    min_items: int = 0
-    min_clusters: int = 0
+    min_items: Count = 0
+    min_clusters: Count = 0
 
 
 class Cell(Record, frozen=True):
@@ -83,15 +80,15 @@ class Cell(Record, frozen=True):
 
     group: Group
     metric: str
-    value: float | None
-    low: float | None
-    high: float | None
-    items: int
-    clusters: int
+    value: Figure | None
+    low: Figure | None
+    high: Figure | None
+    items: Count
+    clusters: Count
     status: Status
     reason: str | None = None
-    folds: tuple[float | None, ...] = ()  # aggregated cell only: each fold's value
-    runs: tuple[float | None, ...] = ()  # each run's value
+    folds: tuple[Figure | None, ...] = ()  # aggregated cell only: each fold's value
+    runs: tuple[Figure | None, ...] = ()  # each run's value
 
 
 class Summary(Record, frozen=True):
@@ -105,15 +102,15 @@ class Summary(Record, frozen=True):
     metric: str
     statistic: str
     group: Group | None  # worst: the cell; quantiles: the part of the breakdown that they cover
-    value: float | None
-    low: float | None
-    high: float | None
-    p_value: float | None
+    value: Figure | None
+    low: Figure | None
+    high: Figure | None
+    p_value: Figure | None
     complete: bool
     left_out: tuple[Group, ...] = ()
     reason: str | None = None
-    chance: float | None = None  # gap: what equal groups of these sizes would show on average
-    quantiles: tuple[float, ...] = ()  # minimum, quartiles and maximum
+    chance: Figure | None = None  # gap: what equal groups of these sizes would show on average
+    quantiles: tuple[Figure, ...] = ()  # minimum, quartiles and maximum
 
 
 class Probe(Record, frozen=True):
@@ -126,17 +123,17 @@ class Probe(Record, frozen=True):
 
     nuisance: str
     probe: str
-    value: float | None
-    low: float | None
-    high: float | None
-    p_value: float | None
+    value: Figure | None
+    low: Figure | None
+    high: Figure | None
+    p_value: Figure | None
     status: Status
     flagged: bool  # significant after correcting for the number of nuisances
     metric: str | None = None
     reason: str | None = None
-    clusters: int | None = None
-    class_clusters: dict[str, int] = {}  # matched: the clusters that remain, by class
-    folds: tuple[float | None, ...] = ()
+    clusters: Count | None = None
+    class_clusters: dict[str, Count] = {}  # matched: the clusters that remain, by class
+    folds: tuple[Figure | None, ...] = ()
 
 
 class Headline(Record, frozen=True):
@@ -152,17 +149,17 @@ class OfficialFigure(Record, frozen=True):
 
     name: str
     metric: str
-    value: float | None
-    low: float | None
-    high: float | None
+    value: Figure | None
+    low: Figure | None
+    high: Figure | None
 
 
 class Null(Record, frozen=True):
     """The ranking metric after training on permuted labels, for each run and fold."""
 
-    values: tuple[float, ...]
-    median: float
-    p_value: float
+    values: tuple[Figure, ...]
+    median: Figure
+    p_value: Figure
 
 
 class LeaveOut(Record, frozen=True):
@@ -172,30 +169,32 @@ class LeaveOut(Record, frozen=True):
     """
 
     group: Group
-    clusters: tuple[int, ...]
-    values: tuple[float, ...]
+    clusters: tuple[Count, ...]
+    values: tuple[Figure, ...]
 
 
 class Result(Record, frozen=True, kw_only=True):
     """Everything that scoring found."""
 
-    schema: int
-    protocol: int
+    schema: Count
+    protocol: Count
     benchmark: BenchmarkCard
     entry: Submission
-    runs: int
+    runs: Count
     predictions: str  # a digest of what was predicted, whatever the file's form
     headline: Headline
     cells: tuple[Cell, ...]
     summaries: tuple[Summary, ...]
     probes: tuple[Probe, ...]
     findings: tuple[str, ...]
-    confusion: tuple[tuple[float, ...], ...]  # truth by decision, pooled over folds, mean over runs
+    confusion: tuple[
+        tuple[Figure, ...], ...
+    ]  # truth by decision, pooled over folds, mean over runs
     leave_out: tuple[LeaveOut, ...]
     official: OfficialFigure | None = None
     null: Null | None = None
     options: dict[str, str] = {}  # an author's own questions; any keeps it off the leaderboard
-    coverage: dict[str, int] = {}  # with `subset`: predicted, expected and extra items
+    coverage: dict[str, Count] = {}  # with `subset`: predicted, expected and extra items
     files: dict[str, str] = {}  # a digest of each file of the entry, which shows later edits
 
     @property
@@ -260,33 +259,3 @@ class Result(Record, frozen=True, kw_only=True):
         rows = [not c.group or shown.get(tuple(c.group)) == c.metric for c in self.cells]
         frame = self.to_frame()[rows].dropna(axis="columns", how="all").fillna("")
         return frame.to_html(index=False, float_format="{:.3f}".format)
-
-
-class _Version(Struct):
-    schema: int
-
-
-def read_result(path: PathLike) -> Result:
-    """The result stored in `path`."""
-    check_file(Path(path), MAX_BYTES)
-    data = Path(path).read_bytes()
-    try:
-        if (schema := msgspec.json.decode(data, type=_Version).schema) != SCHEMA:
-            raise InputError(f"{path}: result schema {schema} is unknown here. Upgrade earbench.")
-        result = msgspec.json.decode(data, type=Result)
-        _check_whole(result)
-    except (msgspec.DecodeError, LookupError, UnicodeDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: not a whole result ({error}). Score the entry again.") from None
-    return result
-
-
-def _check_whole(result: Result) -> None:
-    """Raise `LookupError` where parts that belong together have lost a member."""
-    result.cell()
-    counts = Counter((tuple(cell.group), cell.metric) for cell in result.cells)
-    if any(
-        count != counts[factors, result.ranking_metric] for (factors, _), count in counts.items()
-    ):
-        raise LookupError("a cell is missing")
-    if any(len(part.clusters) != len(part.values) for part in result.leave_out):
-        raise LookupError("a leave-out value is missing")

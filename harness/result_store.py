@@ -15,7 +15,8 @@ import msgspec
 
 from earbench.benchmarks.benchmark import Benchmark
 from earbench.harness.entries import Entry, stored_result
-from earbench.harness.result import Result, read_result
+from earbench.harness.result import Result
+from earbench.harness.result_reading import read_result
 from earbench.loaders.errors import InputError
 from earbench.loaders.files import cache_folder, write_atomically
 from earbench.stats import metrics

@@ -11,7 +11,8 @@ lazy from earbench.api.running import rerun, run, run_models, write_entry
 lazy from earbench.api.scoring import metric_frame, score, score_entries, validate
 lazy from earbench.api.touring import demo
 lazy from earbench.benchmarks.benchmark import Benchmark
-lazy from earbench.harness.result import Result, read_result
+lazy from earbench.harness.result import Result
+lazy from earbench.harness.result_reading import read_result
 lazy from earbench.loaders.errors import InputError
 lazy from earbench.studies.audit_ablations import audit_ablations
 lazy from earbench.studies.audit_importance import audit_importance, audit_top_features

@@ -18,7 +18,8 @@ from earbench.harness.judge import Judge
 from earbench.harness.maintainers import External
 from earbench.harness.questions import Questions
 from earbench.harness.ranks import rank_ranges
-from earbench.harness.result import BenchmarkCard, Probe, Result, read_result
+from earbench.harness.result import BenchmarkCard, Probe, Result
+from earbench.harness.result_reading import read_result
 from earbench.harness.result_store import HISTORY_FOLDER
 from earbench.loaders.errors import InputError, refuse
 from earbench.report.entry_page import lowest_matched

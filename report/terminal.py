@@ -117,9 +117,11 @@ def _print_cells(screen: Screen, result: Result, breakdown: Breakdown) -> None:
         left_out = own[0].left_out
         note = f" (without {counted(len(left_out), 'cell')})" if left_out else ""
         label = metric_label(breakdown.metric)
-        parts = list(map(_summary_text, own))
-        screen.line(f"{capitalised(label)}{note}: {parts[0]}; {'; '.join(parts[2:])}")
-        screen.line(parts[1])
+        gaps = [s for s in own if s.statistic == "gap"]
+        parts = [_summary_text(s) for s in own if s not in gaps]
+        screen.line(f"{capitalised(label)}{note}: {'; '.join(parts)}")
+        for gap in gaps:
+            screen.line(_summary_text(gap))
     if parity := [s for s in summaries if s.statistic.endswith("_difference") and s.complete]:
         screen.line(
             "; ".join(f"{metric_label(s.statistic)} {number(s.value)}" for s in parity), "dim"

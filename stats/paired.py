@@ -85,9 +85,10 @@ def contrasts(levels: list[tuple[Paired, Ints]]) -> tuple[Ints, Ints, Estimates]
     value, clusters, spread, run_freedom = np.array(
         [(g.value, g.clusters, g.run_variance, g.run_freedom) for g in gains]
     )[:, :, 0].T
-    deviations = np.zeros((len(levels), max(int(numbers.max()) for _, numbers in levels) + 1))
+    everyone = np.unique(np.concatenate([numbers for _, numbers in levels]))
+    deviations = np.zeros((len(levels), len(everyone)))
     for row, (entries, numbers) in enumerate(levels):
-        deviations[row, numbers] = np.subtract(*entries.deviations())
+        deviations[row, everyone.searchsorted(numbers)] = np.subtract(*entries.deviations())
     products = deviations @ deviations.T
     own, (first, second) = products.diagonal(), np.triu_indices(len(levels), 1)
     apart = welch_freedom(own[first], clusters[first] - 1, own[second], clusters[second] - 1) + 1

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.register_profile("fuzz", settings.get_profile("seeded"), max_examples=1500)
 settings.load_profile("seeded")
 
 if os.environ.get("EARBENCH_DATA"):

@@ -15,7 +15,8 @@ from earbench.harness.comparison import Comparison
 from earbench.harness.entries import Entry, find_entries
 from earbench.harness.judge import Judge
 from earbench.harness.questions import Names, Questions, names
-from earbench.harness.result import Result, read_result
+from earbench.harness.result import Result
+from earbench.harness.result_reading import read_result
 from earbench.harness.submission import SUBMISSION_FILE
 from earbench.loaders.errors import InputError
 from earbench.loaders.files import PathLike

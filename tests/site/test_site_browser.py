@@ -56,7 +56,10 @@ def test_sorting_is_by_exact_value_with_missing_last(challenge, visit):
     for name in values:
         challenge.add(name, 1)
     for name, result in challenge.score().items():
-        overall = msgspec.structs.replace(result.cell(), value=values[name], low=None, high=None)
+        status = "undefined" if values[name] is None else "ok"
+        overall = msgspec.structs.replace(
+            result.cell(), value=values[name], low=None, high=None, status=status
+        )
         edited = msgspec.structs.replace(result, cells=(overall, *result.cells[1:]))
         (challenge.tree / "toy" / name / "result.json").write_text(edited.to_json())
     page = visit(challenge.build() / "index.html")

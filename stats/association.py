@@ -79,7 +79,7 @@ def score_test(values: Floats, items: Grouped) -> float:
         products = own - cross - cross.T + shares.T @ _dense(by_stratum.T @ by_stratum) @ shares
         inverse, rank = _pseudo_inverse(products, own.trace())
         statistic = max(float(total @ inverse @ total), 0.0)
-        return float(chdtrc(rank, statistic)) if rank else 1.0, rank
+        return _steady(chdtrc(rank, statistic)) if rank else 1.0, rank
 
     p_value, rank = test(clusters, residuals)
     if p_value >= _CONFIRM_BELOW:
@@ -105,9 +105,9 @@ def partial_correlation(outputs: Outputs, items: Grouped) -> float:
     squares = (outputs.values**2).sum()
     variance = squares - (stratum_sums * means).sum()
     explained = (residuals * (_pseudo_inverse(spread, len(items.levels))[0] @ residuals)).sum()
-    return (
-        float(np.sqrt(np.clip(explained / variance, 0, 1))) if variance > 1e-12 * squares else 0.0
-    )
+    if variance <= 1e-12 * squares:
+        return 0.0
+    return _steady(np.sqrt(np.clip(explained / variance, 0, 1)))
 
 
 def randomisation_test(outputs: Outputs, items: Grouped) -> float:
@@ -174,6 +174,11 @@ def _residual_sums(outputs: Outputs, strata: Ints, groups: Ints, count: int = 0)
     weights = 1 / np.bincount(strata)[strata]
     expected = crosstab(groups, strata, weights, count) @ outputs.summed(strata)
     return _dense(outputs.summed(groups, count)) - _dense(expected)
+
+
+def _steady(value: float) -> float:
+    """A figure without the last digits, which differ between builds of the linear algebra."""
+    return float(f"{value:.10g}")
 
 
 def _row_shares(counts: Table) -> Table:

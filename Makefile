@@ -7,7 +7,7 @@ CODE := baselines benchmarks harness interface leaderboard loaders report stats 
 unexport PYTHONDONTWRITEBYTECODE
 # mypy follows setup.cfg's package_dir only in a strict editable install, which links each file. So
 # the install depends on the folders, whose times change when a file is added.
-INSTALL := $(BIN)/pip install --quiet --no-compile --config-settings editable_mode=strict --editable
+INSTALL := $(BIN)/pip install -qq --no-compile --config-settings editable_mode=strict --editable
 SOURCES := setup.cfg $(shell find $(CODE) -type d -not -name __pycache__)
 
 .PHONY: demo test lint

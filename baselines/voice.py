@@ -5,17 +5,20 @@ training mean.
 """
 
 import warnings
-from typing import Any
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegressionCV, SGDClassifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression, LogisticRegressionCV, SGDClassifier
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from earbench.harness.context import Context
+from earbench.stats.arrays import Floats, Ints
 
 
 def standardised(*steps: Any) -> Pipeline:
@@ -23,16 +26,35 @@ def standardised(*steps: Any) -> Pipeline:
     return make_pipeline(StandardScaler(), FunctionTransformer(np.nan_to_num), *steps)
 
 
+class TunedLogistic(LogisticRegression):  # type: ignore[misc]
+    """Two-class logistic regression whose `fit` first chooses `alpha` by five-fold accuracy."""
+
+    def fit(self, items: Floats, labels: Ints) -> Self:
+        """The final fit is liblinear's, since only that gives the paper's value on every fold."""
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "The solver 'liblinear' was dep", FutureWarning)
+            self.alpha = self._best_alpha(items, labels)
+            super().fit(items, labels)
+        return self
+
+    def _best_alpha(self, items: Floats, labels: Ints) -> float:
+        """liblinear spends nearly all its time on the weakest penalties, where Newton is quick."""
+        search = partial(LogisticRegressionCV, l1_ratios=(1,), scoring="accuracy")
+        # liblinear penalises the intercept as it does a feature.
+        with_ones = np.column_stack([items, np.ones(len(items))])
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            try:
+                found = search(fit_intercept=False).fit(with_ones, labels)
+            except ConvergenceWarning:  # which it raises when its line search fails
+                found = search(solver="liblinear", random_state=self.random_state).fit(
+                    items, labels
+                )
+        return float(found.alpha_)
+
+
 def logistic(context: Context) -> Pipeline:
     """L1 logistic regression, its strength chosen by five-fold accuracy on the training items."""
-    # Only the paper's solver gives the paper's value on every fold. setup.cfg keeps it available.
-    warnings.filterwarnings("ignore", "The solver 'liblinear' was deprecated", FutureWarning)
-    classifier = LogisticRegressionCV(
-        solver="liblinear",
-        l1_ratios=(1,),
-        scoring="accuracy",
-        random_state=context.fold_seed,
-    )
+    classifier = TunedLogistic(solver="liblinear", l1_ratio=1, random_state=context.fold_seed)
     # liblinear takes two classes at a time.
     return standardised(OneVsRestClassifier(classifier) if len(context.classes) > 2 else classifier)
 

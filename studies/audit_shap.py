@@ -20,6 +20,7 @@ from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 lazy import shap
 
+from earbench.baselines.voice import TunedLogistic
 from earbench.harness.context import Context
 from earbench.harness.fitting import FoldData, train
 from earbench.harness.models import Model
@@ -30,7 +31,7 @@ from earbench.stats.shapley import kernel_shap
 MAX_ITEMS = 200
 _CENTRES = 5
 # Exact types, since a subclass may predict in another way.
-_LINEAR = (LogisticRegression, LogisticRegressionCV, SGDClassifier, LinearSVC)
+_LINEAR = (LogisticRegression, LogisticRegressionCV, SGDClassifier, LinearSVC, TunedLogistic)
 _TREES = (RandomForestClassifier, ExtraTreesClassifier, DecisionTreeClassifier)
 _SCALERS = (StandardScaler, MinMaxScaler, RobustScaler)
 

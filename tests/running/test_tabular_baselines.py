@@ -6,6 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from fairlearn.metrics import equalized_odds_difference
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegressionCV
+from sklearn.preprocessing import scale
 
 import earbench
 from earbench.baselines.fair import fair_logistic
@@ -61,3 +64,23 @@ def test_the_fair_baseline_narrows_the_odds_without_test_factors():
 
 def test_the_fair_baseline_runs_by_name(study):
     assert earbench.run(study(folds=2), "fair-logistic", "entry", jobs=1).cell().value > 0.9
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+@pytest.mark.parametrize("newton_fails", [False, True])
+def test_logistic_equals_liblinears_own_search(monkeypatch, newton_fails):
+    random, fit = np.random.default_rng(0), LogisticRegressionCV.fit
+    labels = np.arange(200) % 2
+    items = scale(random.normal(size=(200, 8)) + np.outer(labels, np.linspace(0, 1, 8)))
+    paper = LogisticRegressionCV(
+        solver="liblinear", l1_ratios=(1,), scoring="accuracy", random_state=0
+    ).fit(items, labels)
+
+    def failing(search, *data):
+        if newton_fails and search.solver != "liblinear":
+            raise ConvergenceWarning
+        return fit(search, *data)
+
+    monkeypatch.setattr(LogisticRegressionCV, "fit", failing)
+    ours = logistic(Context(classes=("no", "yes"), input_shape=(8,))).fit(items, labels)
+    np.testing.assert_allclose(ours.predict_proba(items), paper.predict_proba(items), atol=1e-9)

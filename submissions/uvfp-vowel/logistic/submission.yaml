@@ -6,10 +6,10 @@ training:
   seeds:
   - 0
   versions:
-    python: '3.11'
+    python: '3.15'
     earbench: 0.1.0
-    numpy: 2.4.6
+    numpy: 2.5.5
     pandas: 3.1.2
-    scikit-learn: 1.9.1
-    scipy: 1.17.1
-  seconds: 930.01
+    scikit-learn: 1.10.0
+    scipy: 1.18.1
+  seconds: 20.05

@@ -83,12 +83,13 @@ def recording_names(paths: list[Path]) -> pd.Series:
 
 
 def metadata_rows(path: Path, column: str | None, names: pd.Series) -> pd.DataFrame:
-    """The other columns of a table whose `column`, by default its first, names the recordings."""
+    """A table's other columns, joined by `column` or else by the first that names recordings."""
     table = read_table(path, [column] if column else ())
     table = table[[name for name in table.columns if not name.startswith(UNNAMED)]]
     if table.empty:
         raise InputError(f"{path}: the table has no rows under a header.")
-    key = find_column(column, table.columns, path) if column else table.columns[0]
+    naming = (c for c in table.columns if match_names(texts(table[c]), pd.Index(names)).max() >= 0)
+    key = find_column(column, table.columns, path) if column else next(naming, table.columns[0])
     written = texts(table[key])
     places = match_names(written, pd.Index(names))
     counts = np.bincount(places[places >= 0], minlength=len(names))

@@ -1,6 +1,6 @@
 """Probes: whether a score is earned, asked of each nuisance from the predictions alone."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -19,9 +19,9 @@ from earbench.harness.predictions import Predictions
 from earbench.harness.result import Probe
 from earbench.harness.sample import Sample
 from earbench.stats import association
-from earbench.stats.arrays import Bools, Floats, compress, ratio, sums
+from earbench.stats.arrays import compress, ratio, sums
 from earbench.stats.confounds import Matching, agreement
-from earbench.stats.jackknife import ALPHA, MIN_CLUSTERS, Estimates, Scale
+from earbench.stats.jackknife import ALPHA, MIN_CLUSTERS, Jackknife
 from earbench.stats.metrics import METRICS
 from earbench.stats.outcomes import Outcomes
 from earbench.stats.paired import holm
@@ -66,8 +66,9 @@ def _flag(probes: list[Probe]) -> list[Probe]:
 
 
 def _record(
-    nuisance: str, probe: str, metric: str | None, found: Estimates, undefined: str
+    nuisance: str, probe: str, metric: str | None, figure: Jackknife, undefined: str
 ) -> Probe:
+    found = figure.estimates
     value, measured = optional(found.value)[0], bool(found.measured[0])
     status, reason = status_of(value, found.clusters[0], measured, undefined)
     low, high = optional(np.concatenate(found.bounds())) if measured else (None, None)
@@ -82,21 +83,9 @@ def _unmeasured(nuisance: str, probe: str, metric: str | None, reason: str) -> P
     return Probe(nuisance, probe, None, None, None, None, "undefined", False, metric, reason)
 
 
-def _overall(
-    sample: Sample,
-    tallies: Iterable[Floats],
-    scale: Scale,
-    rows: Bools | None = None,
-    *,
-    two_classes: bool = False,
-) -> Estimates:
-    layout = sample.division().layout
-    return from_tallies(layout, tallies, scale, rows, two_classes=two_classes).estimates
-
-
 def _shortcut(sample: Sample, name: str, rule: list[Outcomes]) -> Probe:
     overall, ranking = sample.division(), sample.ranking
-    found = estimate(overall.layout, ranking, rule).estimates
+    found = estimate(overall.layout, ranking, rule)
     probe = _record(name, "shortcut", ranking, found, METRICS[ranking].undefined)
     # Balanced accuracy has a known chance level, whichever metric ranks.
     balanced = estimate(overall.layout, "balanced_accuracy", rule).estimates
@@ -120,7 +109,7 @@ def _change(
         metric.compute(layout, ours) - metric.compute(layout, theirs)
         for ours, theirs in zip(first, second, strict=True)
     )
-    found = _overall(sample, tallies, "difference", two_classes=metric.two_classes)
+    found = from_tallies(layout, tallies, "difference", two_classes=metric.two_classes)
     return _record(name, probe, sample.ranking, found, metric.undefined)
 
 
@@ -129,7 +118,9 @@ def _matched(sample: Sample, name: str, runs: list[Outcomes]) -> Iterator[Probe]
     layout = sample.division().layout
     matching = Matching(layout, codes, len(names))
     counts = zip(layout.by_class.code, layout.class_clusters(matching.rows).tolist(), strict=True)
-    matched = partial(_overall, sample, scale="proportion", rows=matching.rows, two_classes=True)
+    matched = partial(
+        from_tallies, layout, scale="proportion", rows=matching.rows, two_classes=True
+    )
     found = matched(map(matching.balanced_accuracy, runs))
     yield msgspec.structs.replace(
         _record(name, "matched", "balanced_accuracy", found, _UNMATCHED),
@@ -186,7 +177,7 @@ def _consistency(sample: Sample, name: str, runs: list[Outcomes]) -> Iterator[Pr
     paired = (association.variety(moments, levels) > 1)[moments]
     cells = sample.division().cells
     tallies = (agreement(cells, moments, levels, run.decisions) for run in runs)
-    found = _overall(sample, tallies, "proportion", paired)
+    found = from_tallies(sample.division().layout, tallies, "proportion", paired)
     yield _record(name, "consistency", None, found, "no parallel recordings differ in it")
 
 
@@ -201,5 +192,6 @@ def _counterfactual(
         ratio(cells.sum(ours.decisions != theirs.decisions), cells.count)
         for ours, theirs in zip(changed, runs, strict=True)
     )
-    yield _record(name, "counterfactual", None, _overall(sample, tallies, "proportion"), "")
+    found = from_tallies(sample.division().layout, tallies, "proportion")
+    yield _record(name, "counterfactual", None, found, "")
     yield _change(sample, name, "counterfactual_change", changed, runs)

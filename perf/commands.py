@@ -1,4 +1,4 @@
-"""Each everyday command and its Python function, on a synthetic study and on ten times as much.
+"""Each command and its Python function, on a synthetic study and on ten times as much.
 
 python -m perf.commands [ITEMS]
 
@@ -28,6 +28,7 @@ JOBS: dict[str, Callable[[], object]] = {
     "init study.csv --label truth --out out.yaml": lambda: earbench.init(
         "study.csv", "out.yaml", label="truth"
     ),
+    f"data get {STUDY}": lambda: earbench.get_data(STUDY),
     f"data verify {STUDY}": lambda: earbench.verify_data(STUDY),
     f"data export {STUDY} --out out": lambda: earbench.export_data(STUDY, "out"),
     f"validate {ENTRY}": lambda: earbench.validate(ENTRY),
@@ -36,8 +37,13 @@ JOBS: dict[str, Callable[[], object]] = {
     f"export {TREE}": lambda: earbench.export(TREE),
     f"leaderboard {TREE} --out out": lambda: earbench.build_leaderboard(TREE, "out"),
     f"run {STUDY} sgd --out out --no-track": lambda: earbench.run(STUDY, "sgd", "out"),
+    "rerun trained": lambda: earbench.rerun("trained"),
+    f"audit {STUDY} --out out --model sgd --threshold 0.5 --quick": lambda: earbench.audit(
+        STUDY, "out", models=["sgd"], threshold=0.5, quick=True
+    ),
     f"audit redundancy {STUDY} --json": lambda: earbench.audit_redundancy(STUDY),
     "features clips --out out.csv": lambda: earbench.features("clips", "out.csv"),
+    "demo --out out --no-track": lambda: earbench.demo("out"),
 }
 
 
@@ -52,6 +58,7 @@ def prepare(items: int) -> None:
     for seed in range(3):
         save_entry(f"{TREE}/study/{seed}", predict(benchmark, seed))
     earbench.score_entries(TREE).raise_refusals()
+    earbench.run(benchmark, "sgd", "trained")
     Path("clips").mkdir()
     for clip in sorted((data_folder() / "fsdd/recordings").iterdir())[: items // 500]:
         shutil.copy(clip, "clips")
@@ -87,7 +94,7 @@ def main(items: int = 10_000) -> None:
         for size in (items, 10 * items)
         for way in ("Command", "Python")
     ]
-    names = [" ".join(line.split()[: 1 + line.startswith(("data", "audit"))]) for line in rows]
+    names = [" ".join(line.split()[: 1 + line.startswith(("data", "audit red"))]) for line in rows]
     table = [[f"`{name}`", *times] for name, times in zip(names, rows.values(), strict=True)]
     print_table(["`bench`", *header], table)
 

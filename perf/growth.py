@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
+from unittest.mock import patch
 
 import earbench
 from earbench.harness import tracking
@@ -34,7 +35,7 @@ def whole_process(definition: Path, predictions: Path) -> tuple[float, float]:
 def tenfold(folder: Path) -> None:
     def timed(**sizes: int) -> float:
         definition, predictions = write_large(folder, **BASE | sizes, **PROBED)
-        return seconds(lambda: earbench.score(predictions, definition), 2)
+        return seconds(lambda: earbench.score(predictions, definition))
 
     base = timed()
     rows = [
@@ -59,22 +60,38 @@ def memory(folder: Path) -> None:
     )
 
 
-def tree(folder: Path) -> None:
-    benchmark = earbench.load("uvfp-reading")
+def tree_times(folder: Path, name: str) -> dict[str, float]:
+    benchmark = earbench.load(name)
     for seed in range(200):
-        save_entry(folder / str(seed // 20) / str(seed), predict(benchmark, seed), benchmark.name)
+        save_entry(folder / str(seed // 20) / str(seed), predict(benchmark, seed), name)
     few = seconds(lambda: earbench.score_entries(folder / "0", force=True), 2)
     start = time.perf_counter()
     results = list(earbench.score_entries(folder, force=True).done.values())
-    scoring = time.perf_counter() - start
-    again = seconds(lambda: earbench.score_entries(folder))
+    times = {"Score 20": few, "Score 200": time.perf_counter() - start}
+    times["Rescore 200 unchanged"] = seconds(lambda: earbench.score_entries(folder))
     tracking.track(results[:1], folder=folder)
-    tracked = seconds(lambda: tracking.track(results, folder=folder), 1)
-    tracked_again = seconds(lambda: tracking.track(results, folder=folder), 1)
-    jobs = {"Score 20": few, "Score 200": scoring, "Rescore 200 unchanged": again}
-    jobs |= {"Track 200": tracked, "Track 200 again": tracked_again}
-    rows = [[job, taken, taken / scoring] for job, taken in jobs.items()]
-    print_table(["Synthetic entries on `uvfp-reading`", "Seconds", "Share of scoring 200"], rows)
+    batches = []
+    log_batch = tracking.MlflowClient.log_batch
+
+    def timed(*arguments: object) -> None:
+        batches.append(seconds(lambda: log_batch(*arguments), 1))
+
+    with patch.object(tracking.MlflowClient, "log_batch", timed):
+        times["Track 200"] = seconds(lambda: tracking.track(results, folder=folder), 1)
+    times["of which MLflow's `log_batch`"] = sum(batches)
+    times["Track 200 again"] = seconds(lambda: tracking.track(results, folder=folder), 1)
+    return times
+
+
+def tree(folder: Path) -> None:
+    names = ("uvfp-reading", "tut-mobile")
+    columns = [tree_times(folder / name, name) for name in names]
+    rows = [
+        [job, *(x for times in columns for x in (times[job], times[job] / times["Score 200"]))]
+        for job in columns[0]
+    ]
+    header = [text for name in names for text in (f"`{name}` (s)", "Share of scoring 200")]
+    print_table(["Synthetic entries", *header], rows)
 
 
 def main() -> None:

@@ -31,7 +31,7 @@ def features(
     """eGeMAPS, CPP, duration and level of files, and of the WAV and FLAC files in folders.
 
     `trim` keeps each recording's first seconds. `metadata` is a table of labels and groups to join,
-    whose column `on` (by default its first) names the recordings. `out` is a CSV or Parquet file.
+    by the column `on` or else the first that names recordings. `out` is a CSV or Parquet file.
     """
     require_extra("opensmile", "opensmile", "soundfile", "soxr", "xxhash")
     options = audio_options({"feature_set": feature_set, "rate": str(rate)})

@@ -28,7 +28,7 @@ def features(
     on: Annotated[
         str | None,
         typer.Option(
-            metavar="COLUMN", help="Its column of recordings' names.", show_default="the first"
+            metavar="COLUMN", help="Its column of recordings' names.", show_default="detected"
         ),
     ] = None,
     feature_set: Annotated[

@@ -5,6 +5,7 @@ import pytest
 
 import earbench
 from earbench import InputError
+from earbench.harness.feature_table import metadata_rows
 from earbench.loaders.acoustics import (
     cepstral_peak_prominence,
     cpp_statistics,
@@ -112,3 +113,9 @@ def test_features_refuse_bad_input_and_spare_a_users_file(tmp_path):
         with pytest.raises(InputError, match=message):
             earbench.features(**{"audio": "in", "jobs": 1} | arguments)
     assert (tmp_path / "labels.csv").read_text().startswith("file,label")
+
+
+def test_the_column_of_recordings_need_not_come_first(tmp_path):
+    (tmp_path / "labels.csv").write_text("site,file\nLima,b\nOslo,a\n")
+    rows = metadata_rows(tmp_path / "labels.csv", None, pd.Series(["a.wav", "b.wav"]))
+    assert rows.to_dict("list") == {"site": ["Oslo", "Lima"]}

@@ -14,8 +14,8 @@ import earbench
 from earbench.harness.entries import find_entries
 from earbench.harness.maintainers import read_maintainers
 from earbench.harness.submission import RESULT_FILE, SUBMISSION_FILE
+from earbench.harness.writing import MANIFEST
 from earbench.loaders.errors import InputError, quoted, refuse
-from earbench.loaders.outputs import MANIFEST
 
 TREE = Path("submissions")
 MOST_FILES = 200

@@ -12,9 +12,10 @@ from earbench.harness.models import Model
 from earbench.harness.submission import NULL_FILE, PREDICTIONS_FILE, SUBMISSION_FILE, Submission
 from earbench.loaders.documents import read_document, to_record
 from earbench.loaders.errors import InputError
-from earbench.loaders.outputs import OutputFolder, output_folder
+from earbench.loaders.outputs import OutputFolder, manifest_name, output_folder
 
 _KIND = "entry"
+MANIFEST = manifest_name(_KIND)
 # What an author may add to submission.yaml afterwards, which writing the entry again keeps.
 _OF_THE_AUTHOR = ("authors", "links", "extra_data")
 _OF_THE_MODEL = ("name", "description", "parameters")

@@ -17,7 +17,6 @@ lazy from filelock import FileLock
 from earbench.loaders.errors import InputError, examples
 from earbench.loaders.files import cache_folder, file_digest, write_atomically
 
-MANIFEST = ".earbench-files.json"
 _STAGING = ".earbench-staging"
 _LOCK = ".earbench-lock"
 
@@ -25,6 +24,11 @@ _LOCK = ".earbench-lock"
 class _Manifest(msgspec.Struct):
     digests: dict[str, list[str]] = {}  # two for a file while its new version is moved in
     sources: dict[str, str] = {}
+
+
+def manifest_name(kind: str) -> str:
+    """The hidden file that lists a folder's outputs of one kind."""
+    return f".earbench-{kind}.json"
 
 
 def write_own_file(path: Path, content: str | bytes) -> None:
@@ -145,7 +149,7 @@ class OutputFolder:
 
 @contextmanager
 def output_folder(
-    root: Path, *, prune: bool = False, seal: str | None = None, kind: str | None = None
+    root: Path, *, kind: str, prune: bool = False, seal: str | None = None
 ) -> Iterator[OutputFolder]:
     """Collect files, and move them into `root` if the block ends without error.
 
@@ -160,7 +164,7 @@ def output_folder(
         try:
             shutil.rmtree(root / _STAGING, ignore_errors=True)
             (root / _STAGING).mkdir()
-            folder = OutputFolder(root, f".earbench-{kind}.json" if kind else MANIFEST)
+            folder = OutputFolder(root, manifest_name(kind))
             yield folder
             folder._commit(prune, seal)
         finally:

@@ -7,14 +7,14 @@ from pathlib import Path
 import pytest
 
 from earbench.loaders.errors import InputError
-from earbench.loaders.outputs import MANIFEST, output_folder, write_own_file
+from earbench.loaders.outputs import manifest_name, output_folder, write_own_file
 
 OLD = {"index": "old", "a/page": "old", "gone/page": "old"}
 NEW = {"index": "new", "a/page": "new", "b/page": "new"}
 
 
 def write(root, files, **options):
-    with output_folder(root, prune=True, **options) as folder:
+    with output_folder(root, prune=True, **{"kind": "site"} | options) as folder:
         for name, text in files.items():
             folder.write(name, text)
 
@@ -54,9 +54,9 @@ def test_links_and_the_manifest_cannot_lead_outside(tmp_path):
     root, outside = tmp_path / "root", tmp_path / "outside"
     write(outside, {"page": "old"})
     write(root, OLD)
-    manifest = json.loads((root / MANIFEST).read_text())
+    manifest = json.loads((root / manifest_name("site")).read_text())
     manifest["digests"]["../outside/page"] = manifest["digests"]["index"]
-    (root / MANIFEST).write_text(json.dumps(manifest))
+    (root / manifest_name("site")).write_text(json.dumps(manifest))
     write(root, {"index": "new"})
     (root / "b").symlink_to(outside)
     with pytest.raises(InputError):

@@ -4,9 +4,11 @@ import runpy
 import subprocess
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import yaml
 
+import earbench
 from earbench.loaders.errors import InputError
 
 GITHUB = Path(__file__).parents[2] / ".github"
@@ -45,6 +47,12 @@ def test_a_valid_entry_passes_and_its_code_is_not_run(proposed):
     (line,) = proposed()
     assert line.startswith("submissions/toy/new")
     assert not list(Path().rglob("executed"))
+
+
+def test_an_entry_that_earbench_wrote_passes(proposed):
+    frame = pd.read_csv(proposed.entry / "predictions.csv")
+    earbench.write_entry("submissions/toy/written", "toy.yaml", frame)
+    assert proposed()[1].startswith("submissions/toy/written: valid")
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,8 @@ def audit_findings(study: Study) -> list[str]:
     ]
     if not study.benchmark.nuisances:
         nuisances = ["The benchmark names no nuisances, so no shortcut was looked for."]
+    elif all(p.p_value is None for p in result.probes if p.probe == "shortcut") and not nuisances:
+        nuisances = ["There are too few clusters to look for a shortcut."]
     return [
         *found,
         *(nuisances or ["No shortcut or reliance was detected."]),

@@ -17,6 +17,7 @@ from earbench.benchmarks.benchmark import Benchmark
 from earbench.benchmarks.registry import BenchmarkLike, load_benchmark
 from earbench.harness.inputs import table_inputs
 from earbench.harness.runner import Runner
+from earbench.harness.submission import CLEAN
 from earbench.loaders.errors import InputError, examples, quoted, refuse, require_extra
 from earbench.loaders.files import PathLike
 from earbench.stats.dependence import QUADRATIC_ROWS
@@ -165,7 +166,9 @@ def feature_table(benchmark: Benchmark) -> pd.DataFrame:
     if len(benchmark.ids) > QUADRATIC_ROWS:
         require_extra("audit", "numba")
     inputs = table_inputs(benchmark)
-    return pd.DataFrame(inputs.take(np.arange(len(benchmark.ids)), ""), columns=list(inputs.names))
+    return pd.DataFrame(
+        inputs.take(np.arange(len(benchmark.ids)), CLEAN), columns=list(inputs.names)
+    )
 
 
 def fitting_obstacle(benchmark: Benchmark) -> str | None:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 lazy import pandas as pd
+lazy import pyarrow as pa
 
 from earbench.benchmarks.benchmark import Benchmark
 from earbench.benchmarks.classes import class_codes
@@ -61,7 +62,11 @@ def read_predictions(
         source = str(predictions)
         table = read_table(Path(predictions), header_names(benchmark), headless=True)
     columns = find_columns(table, benchmark, source)
-    return from_columns(table, columns, benchmark, source, subset=subset, threshold=threshold)
+    found = from_columns(table, columns, benchmark, source, subset=subset, threshold=threshold)
+    # Arrow would keep the table's memory, which NumPy cannot use, all through scoring.
+    del table
+    pa.default_memory_pool().release_unused()
+    return found
 
 
 def from_columns(

@@ -6,7 +6,7 @@ import os
 import re
 import tempfile
 from collections.abc import Mapping, Sequence
-from importlib.metadata import version
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ lazy from mlflow.entities import Metric
 
 from earbench.harness.result import Group, Result
 from earbench.harness.submission import RESULT_FILE
+from earbench.harness.versions import library_versions
 from earbench.loaders.files import cache_folder, write_atomically
 
 Curves = Mapping[str, Mapping[int, float]]
@@ -60,6 +61,7 @@ def metric_key(*parts: str, group: Group | None = None) -> str:
     return key if len(key) <= _LONGEST_KEY else f"{key[: _LONGEST_KEY - 20]}-{_digest(key)}"
 
 
+@lru_cache(maxsize=4096)
 def _key_part(name: str) -> str:
     if re.fullmatch(r"[A-Za-z0-9_][A-Za-z0-9_.-]*", name):
         return name
@@ -115,7 +117,7 @@ def _log_result(client: Any, experiment: str, result: Result, curves: Curves) ->
     card = result.benchmark
     tags = {
         _IDENTITY: identity,
-        "earbench.version": version("earbench"),
+        "earbench.version": library_versions()["earbench"],
         "earbench.schema": result.schema,
         "earbench.protocol": result.protocol,
         "benchmark.version": card.version,

@@ -50,7 +50,7 @@ def in_pairs[Part, Done](
         yield from map(work, parts)
         return
     with ThreadPoolExecutor(2) as threads:
-        yield from threads.map(work, parts)
+        yield from threads.map(work, parts, buffersize=2)
 
 
 def lookup(first: Ints, second: Ints) -> Ints:

@@ -98,7 +98,7 @@ def voice(
     out: OutOption,
     quick: QuickOption = False,
     sweep: Annotated[
-        bool, typer.Option(help="Sweep the nine thresholds, which takes most of the time.")
+        bool, typer.Option(help="Sweep the nine thresholds, which takes half of the time.")
     ] = True,
     jobs: JobsOption = None,
     scheduler: SchedulerOption = None,

@@ -40,7 +40,7 @@ def overview_of(benchmark: Benchmark) -> Overview:
         items = np.bincount(codes[rows], minlength=len(names)).tolist()
         pairs = np.unique(clusters[rows] * len(names) + codes[rows])
         held = np.bincount(pairs % len(names), minlength=len(names)).tolist()
-        return dict(zip(names, map(Size, items, held, strict=False), strict=True))
+        return dict(zip(names, map(Size, items, held, strict=True), strict=True))
 
     def size(rows: Ints) -> Size:
         return Size(len(rows), int(np.count_nonzero(np.bincount(clusters[rows]))))

@@ -187,9 +187,8 @@ class Result(Record, frozen=True, kw_only=True):
     summaries: tuple[Summary, ...]
     probes: tuple[Probe, ...]
     findings: tuple[str, ...]
-    confusion: tuple[
-        tuple[Figure, ...], ...
-    ]  # truth by decision, pooled over folds, mean over runs
+    # Truth by decision, pooled over folds, mean over runs.
+    confusion: tuple[tuple[Figure, ...], ...]
     leave_out: tuple[LeaveOut, ...]
     official: OfficialFigure | None = None
     null: Null | None = None

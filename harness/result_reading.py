@@ -57,9 +57,8 @@ def _faults(result: Result) -> Iterator[str]:
         yield "a run is missing"
     if any(not 0 < len(part.clusters) == len(part.values) for part in result.leave_out):
         yield "a leave-out value is missing"
-    if result.confusion and {len(result.confusion), *map(len, result.confusion)} != {
-        len(card.classes)
-    }:
+    sides = {len(result.confusion), *map(len, result.confusion)}
+    if result.confusion and sides != {len(card.classes)}:
         yield "a class is missing"
 
 

@@ -16,7 +16,6 @@ from earbench.cli.app import (
 )
 lazy from earbench.report import terminal
 lazy from earbench.report.console import Screen
-lazy from earbench.report.terminal import print_overview
 
 TimeLimit = Annotated[
     float | None, typer.Option(metavar="SECONDS", help="Stop if one fold takes longer.")
@@ -139,7 +138,7 @@ def demo(
     """An offline tour on synthetic data: run three models, score, track and build the site."""
     tour, screen = earbench.demo(out, jobs=jobs, track=track), Screen()
     screen.heading("A synthetic voice study: generated numbers, with two planted faults")
-    print_overview(tour.results)
+    terminal.print_overview(tour.results)
     screen.heading("What to look at")
     for finding in tour.findings():
         screen.line(finding)
